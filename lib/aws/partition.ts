@@ -1,0 +1,31 @@
+interface Partition {
+  /** Where the global services' writes are logged. */
+  homeRegion: string;
+  console: string;
+}
+
+export function partitionOf(region: string): Partition {
+  if (region.startsWith('us-gov-')) return { homeRegion: 'us-gov-west-1', console: 'console.amazonaws-us-gov.com' };
+  if (region.startsWith('cn-')) return { homeRegion: 'cn-north-1', console: 'console.amazonaws.cn' };
+  return { homeRegion: 'us-east-1', console: 'console.aws.amazon.com' };
+}
+
+export function consoleLink(region: string, path: string): string {
+  return `https://${partitionOf(region).console}/${path}`;
+}
+
+/** Services whose resources have no region, by the first label of their CloudTrail event source. */
+export const GLOBAL_SERVICES: readonly string[] = [
+  'account',
+  'budgets',
+  'ce',
+  'cloudfront',
+  'globalaccelerator',
+  'iam',
+  'networkmanager',
+  'organizations',
+  'route53',
+  'route53domains',
+  'shield',
+  'waf',
+];

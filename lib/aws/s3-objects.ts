@@ -1,0 +1,58 @@
+import type { Readable } from 'node:stream';
+import { DriftError } from '../errors.js';
+import type { Aws } from './clients.js';
+import { calling } from './failure.js';
+
+export interface S3Path {
+  bucket: string;
+  key: string;
+}
+
+export interface S3Object extends S3Path {
+  etag: string;
+  size: number;
+}
+
+export const S3_URI = /^s3:\/\/([A-Za-z0-9][\w.-]{1,253}[A-Za-z0-9])(?:\/(.*))?$/;
+
+export function parseS3Uri(uri: string): S3Path {
+  const [, bucket, key = ''] = S3_URI.exec(uri) ?? [];
+  if (!bucket) throw new DriftError('bad-input', `${uri} is not of the form s3://BUCKET or s3://BUCKET/PREFIX`);
+  return { bucket, key };
+}
+
+export function uriOf({ bucket, key }: S3Path): string {
+  return `s3://${bucket}/${key}`;
+}
+
+/** A prefix names an object or a folder, so `prod` does not take in `production/`. */
+export function isUnder(key: string, prefix: string): boolean {
+  return prefix === '' || key === prefix || key.startsWith(prefix.endsWith('/') ? prefix : `${prefix}/`);
+}
+
+export async function listObjects(aws: Aws, { bucket, key }: S3Path): Promise<S3Object[]> {
+  const { S3Client, paginateListObjectsV2 } = await import('@aws-sdk/client-s3');
+  return calling('s3:ListBucket', async () => {
+    const objects: S3Object[] = [];
+    for await (const page of paginateListObjectsV2({ client: aws.client(S3Client) }, { Bucket: bucket, Prefix: key })) {
+      for (const { Key = '', ETag = '', Size = 0 } of page.Contents ?? []) {
+        objects.push({ bucket, key: Key, etag: ETag, size: Size });
+      }
+    }
+    return objects;
+  });
+}
+
+export interface OpenObject {
+  body: Readable;
+  etag: string;
+  writtenAt: number;
+}
+
+export async function openObject(aws: Aws, { bucket, key }: S3Path): Promise<OpenObject> {
+  const { S3Client, GetObjectCommand } = await import('@aws-sdk/client-s3');
+  const { Body, ETag, LastModified } = await calling('s3:GetObject', () =>
+    aws.client(S3Client).send(new GetObjectCommand({ Bucket: bucket, Key: key })),
+  );
+  return { body: Body as Readable, etag: ETag ?? '', writtenAt: LastModified?.getTime() ?? 0 };
+}

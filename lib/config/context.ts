@@ -1,0 +1,23 @@
+import { DriftError } from '../errors.js';
+import { CONFIG_FILE, loadConfig } from './file.js';
+import { type Config, parseConfig } from './schema.js';
+
+/** The CDK app's configuration: the file, with each `-c` value in place of the file's key of that meaning. */
+export function configFromContext(context: (key: string) => unknown): Config {
+  const values = (key: string): string[] | undefined =>
+    context(key) === undefined ? undefined : String(context(key)).split(/\s*,\s*/);
+  const trail = values('createTrail')?.join();
+  const flags = Object.entries({
+    states: values('state'),
+    notify: values('email')?.map((email) => ({ email })),
+    deployers: values('deployer'),
+    lockTables: values('lockTable'),
+    createTrail: trail === 'true' || trail === 'false' ? trail === 'true' : trail,
+  }).filter(([, value]) => value !== undefined);
+  const file = loadConfig(context('config') === undefined ? undefined : String(context('config')));
+  const config = parseConfig({ ...file, ...Object.fromEntries(flags) }, 'the -c values');
+  if (config.states.length === 0) {
+    throw new DriftError('bad-config', `no state to watch: add -c state=s3://BUCKET, or list states in ${CONFIG_FILE}`);
+  }
+  return config;
+}

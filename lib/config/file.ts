@@ -1,0 +1,30 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { parseDocument } from 'yaml';
+import { DriftError, fileFault, messageOf } from '../errors.js';
+import { decode } from '../text.js';
+import { type Config, parseConfig } from './schema.js';
+
+export const CONFIG_FILE = 'drift-responder.yaml';
+
+function readYaml(path: string): unknown {
+  let text: string;
+  try {
+    text = decode(readFileSync(path));
+  } catch (error) {
+    throw new DriftError('bad-config', `${path}: ${fileFault(error)}`, { cause: error });
+  }
+  try {
+    const document = parseDocument(text);
+    if (document.errors[0]) throw document.errors[0];
+    return document.toJS() ?? {};
+  } catch (error) {
+    const [fault = ''] = messageOf(error).split('\n');
+    throw new DriftError('bad-config', `${path} is not valid YAML: ${fault.replace(/:$/, '')}`, { cause: error });
+  }
+}
+
+/** Reads the named file, or `drift-responder.yaml` in the current folder if there is one. */
+export function loadConfig(path?: string): Config {
+  const file = path ?? CONFIG_FILE;
+  return parseConfig(path !== undefined || existsSync(file) ? readYaml(file) : {}, file);
+}

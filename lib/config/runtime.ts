@@ -1,0 +1,28 @@
+import { MINUTE, SECOND } from '../time.js';
+
+/** What the construct and the functions must agree on. */
+export const FUNCTIONS = {
+  respond: { timeout: 2 * MINUTE, memory: 512 },
+  // A state of 256 MiB takes several times that to parse. New accounts allow no more than 3,008 MB.
+  index: { timeout: 10 * MINUTE, memory: 3008 },
+  tick: { timeout: 50 * SECOND, memory: 256 },
+} as const;
+
+export type FunctionName = keyof typeof FUNCTIONS;
+
+export type Variable =
+  | 'TABLE'
+  | 'TOPIC'
+  | 'RESPOND_QUEUE'
+  | 'INDEX_QUEUE'
+  | 'KEY'
+  | 'ACCOUNT'
+  | 'CONFIG'
+  | 'DEPLOYERS'
+  | 'OWN_NAMES'
+  | 'STACK';
+
+export const METRICS_NAMESPACE = 'DriftResponder';
+
+export type MetricName =
+  'Writes' | 'Alerts' | 'Unchecked' | 'FailedMessages' | 'StatesRead' | 'Problems' | 'Syncs' | 'RowsWoken';

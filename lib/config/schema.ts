@@ -1,0 +1,162 @@
+import { z } from 'zod';
+import { ACCOUNT, REGION } from '../aws/arn.js';
+import { S3_URI } from '../aws/s3-objects.js';
+import { DriftError } from '../errors.js';
+import { RISKS, type Risk } from '../risk.js';
+
+export interface StateSource {
+  /** `s3://BUCKET`, or `s3://BUCKET/PREFIX` for one folder or one state. */
+  readonly url: string;
+  /**
+   * The account of entries that name none, where no other entry of their provider configuration does.
+   * @default - they are looked for by name in the responder's own account
+   */
+  readonly account?: string;
+  /**
+   * The region of entries that name none, where no other entry of their provider configuration does.
+   * @default - they are looked for in the responder's own region
+   */
+  readonly region?: string;
+  /**
+   * The backend's `workspace_key_prefix`.
+   * @default "env:"
+   */
+  readonly workspaceKeyPrefix?: string;
+  /**
+   * Globs for object keys that are not live states, such as `backups/**`.
+   * @default []
+   */
+  readonly exclude?: readonly string[];
+}
+
+export interface Recipient {
+  readonly email: string;
+  /**
+   * The lowest risk that is mailed to this address.
+   * @default "low"
+   */
+  readonly minRisk?: Risk;
+}
+
+export interface StateEncryption {
+  /**
+   * Full ARNs of Secrets Manager secrets, each holding one passphrase of OpenTofu's `pbkdf2` key provider.
+   * @default []
+   */
+  readonly passphraseSecrets?: readonly string[];
+  /**
+   * ARNs of the keys of OpenTofu's `aws_kms` key provider.
+   * @default []
+   */
+  readonly kmsKeys?: readonly string[];
+}
+
+/** The keys of `drift-responder.yaml`, which are also the construct's props. */
+export interface DriftResponderProps {
+  /** Where the states are. */
+  readonly states: readonly (string | StateSource)[];
+  /**
+   * Who gets alerts and health alarms by mail.
+   * @default - nobody; subscribe to the topics yourself
+   */
+  readonly notify?: readonly Recipient[];
+  /**
+   * ARNs of the roles that run applies. `*` matches any text. Their writes raise no alert, unless made in the console.
+   * @default []
+   */
+  readonly deployers?: readonly string[];
+  /**
+   * Names of the backends' DynamoDB lock tables, or written-out ARNs for those elsewhere. `.tflock` files are found without configuration.
+   * @default []
+   */
+  readonly lockTables?: readonly string[];
+  /**
+   * Keys for states that OpenTofu has encrypted.
+   * @default - such states are reported as unreadable
+   */
+  readonly stateEncryption?: StateEncryption;
+  /**
+   * More attributes to treat as secret, as `TYPE.ATTRIBUTE`. `*` matches any text.
+   * @default []
+   */
+  readonly secretAttributes?: readonly string[];
+  /**
+   * Creates a trail of management writes in all regions. AWS sends no events without one.
+   * @default false
+   */
+  readonly createTrail?: boolean;
+  /**
+   * How long the functions' logs are kept.
+   * @default 90
+   */
+  readonly logRetentionDays?: number;
+}
+
+const RETENTIONS = [
+  1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
+];
+
+/** CDK tokens, such as another construct's ARN, only get their value at deployment. */
+function shaped(pattern: RegExp, form: string): z.ZodString {
+  const message = `must be ${form}`;
+  return z.string(message).refine((text) => pattern.test(text) || text.includes('${Token['), message);
+}
+
+/** Takes one value for a list of one, and a YAML key with nothing after it for an empty list. */
+function list<T extends z.ZodType>(element: T): z.ZodType<z.output<T>[]> {
+  return z.preprocess((value) => (value === null ? [] : [value].flat()), z.array(element)).default([]);
+}
+
+const stateSource = z.preprocess(
+  (value) => (typeof value === 'string' ? { url: value } : value),
+  z.strictObject({
+    url: z.string('must be an S3 URL').regex(S3_URI, 'must be s3://BUCKET or s3://BUCKET/PREFIX, written out'),
+    account: shaped(ACCOUNT, 'an account id of 12 digits, in quotes').optional(),
+    region: shaped(REGION, 'a region, such as eu-west-1').optional(),
+    workspaceKeyPrefix: z.string().min(1).default('env:'),
+    exclude: list(z.string().min(1)),
+  }),
+);
+
+const recipient = z.strictObject({
+  email: shaped(/^[^\s@,;<>]+@[^\s@,;<>]+\.[^\s@,;<>]+$/, 'one mail address'),
+  minRisk: z.enum(RISKS, `must be one of ${RISKS.join(', ')}`).default('low'),
+});
+
+const schema = z.strictObject({
+  states: list(stateSource),
+  notify: list(recipient),
+  deployers: list(
+    shaped(/^arn:[\w*-]+:iam::[\d*]+:role\/\S+$/, 'a role ARN, such as arn:aws:iam::*:role/terraform-ci'),
+  ),
+  lockTables: list(shaped(/^([\w.-]{3,255}|arn:[\w-]+:dynamodb:[\w-]+:\d{12}:table\/[\w.-]+)$/, 'a table name or ARN')),
+  stateEncryption: z
+    .strictObject({
+      passphraseSecrets: list(shaped(/^arn:[\w-]+:secretsmanager:[\w-]+:\d{12}:secret:\S+$/, "a secret's full ARN")),
+      kmsKeys: list(shaped(/^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/\S+$/, "a key's ARN, not an alias")),
+    })
+    .prefault({ passphraseSecrets: [], kmsKeys: [] }),
+  secretAttributes: list(shaped(/^[\w*]+\.[\w*]+$/, 'TYPE.ATTRIBUTE, such as aws_iam_role.tags')),
+  createTrail: z.boolean('must be true or false').default(false),
+  logRetentionDays: z.literal(RETENTIONS, `must be one of ${RETENTIONS.join(', ')}`).default(90),
+} satisfies Record<keyof DriftResponderProps, z.ZodType>);
+
+export type Config = z.output<typeof schema>;
+export type StateLocation = Config['states'][number];
+
+function describeIssue(issue: z.core.$ZodIssue): string {
+  const path = z.core.toDotPath(issue.path);
+  if (issue.code === 'unrecognized_keys') {
+    const known = path ? '' : ` (the keys are ${Object.keys(schema.shape).join(', ')})`;
+    return `unknown key ${issue.keys.map((key) => (path ? `${path}.${key}` : key)).join(', ')}${known}`;
+  }
+  if (issue.code === 'invalid_type' && issue.expected === 'object') return `${path || 'it'} must hold keys and values`;
+  return `${path} ${issue.message}`;
+}
+
+/** `source` names where the values came from, for the error. */
+export function parseConfig(input: unknown, source: string): Config {
+  const result = schema.safeParse(input);
+  if (result.success) return result.data;
+  throw new DriftError('bad-config', `${source}: ${result.error.issues.map(describeIssue).join('; ')}`);
+}

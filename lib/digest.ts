@@ -1,0 +1,14 @@
+import { createHash, createHmac } from 'node:crypto';
+import { canonical } from './json.js';
+
+/** Tells whether two values are equal, and nothing else to anyone without the key. */
+export type Digest = (value: unknown) => string;
+
+export function keyedDigest(key: Uint8Array): Digest {
+  return (value) => createHmac('sha256', key).update(canonical(value)).digest('base64url').slice(0, 22);
+}
+
+/** A short fixed-length name for text that is not secret. */
+export function hash(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 24);
+}

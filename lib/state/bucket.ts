@@ -1,0 +1,57 @@
+import picomatch from 'picomatch';
+import type { Aws } from '../aws/clients.js';
+import { calling } from '../aws/failure.js';
+import { isUnder, listObjects, openObject, parseS3Uri, type S3Object, uriOf } from '../aws/s3-objects.js';
+import type { StateLocation } from '../config/schema.js';
+import { uniqueBy } from '../lists.js';
+import { mayBeState } from './candidates.js';
+import type { State } from './entry.js';
+import { type ParseOptions, parseState, readStateBytes, refuseOversize } from './parse.js';
+
+export const LOCK_SUFFIX = '.tflock';
+export const NO_STATE = 'no Terraform or OpenTofu state was found there; check the name and the prefix';
+
+/** Whether a key is under the location, directly or in a workspace (`env:/NAME/KEY`). */
+export function locationHolds(location: StateLocation): (key: string) => boolean {
+  const prefix = parseS3Uri(location.url).key;
+  const workspaces = `${location.workspaceKeyPrefix}/`;
+  const isExcluded = picomatch(location.exclude, { dot: true });
+  const inWorkspace = (key: string): boolean =>
+    key.startsWith(workspaces) && isUnder(key.slice(key.indexOf('/', workspaces.length) + 1), prefix);
+  return (key) => (isUnder(key, prefix) || inWorkspace(key)) && !isExcluded(key);
+}
+
+export interface LocationContents {
+  candidates: S3Object[];
+  locked: boolean;
+}
+
+export async function listLocation(aws: Aws, location: StateLocation): Promise<LocationContents> {
+  const { bucket, key } = parseS3Uri(location.url);
+  const prefixes = key === '' ? [''] : [key, `${location.workspaceKeyPrefix}/`];
+  const listed = await Promise.all(prefixes.map((prefix) => listObjects(aws, { bucket, key: prefix })));
+  const objects = uniqueBy(listed.flat(), uriOf);
+  const holds = locationHolds(location);
+  const isNamed = (object: S3Object): boolean => object.key === key && !key.endsWith('/');
+  return {
+    candidates: objects.filter(
+      (object) => isNamed(object) || (holds(object.key) && mayBeState(object.key, object.size)),
+    ),
+    locked: objects.some(
+      (object) => object.key.endsWith(LOCK_SUFFIX) && holds(object.key.slice(0, -LOCK_SUFFIX.length)),
+    ),
+  };
+}
+
+export interface FetchedState extends State {
+  /** Of the version that was read, which may be newer than the one listed. */
+  etag: string;
+  writtenAt: number;
+}
+
+export async function fetchState(aws: Aws, object: S3Object, options: ParseOptions): Promise<FetchedState> {
+  refuseOversize(object.size);
+  const { body, etag, writtenAt } = await openObject(aws, object);
+  const bytes = await calling('s3:GetObject', () => readStateBytes(body));
+  return { ...(await parseState(uriOf(object), bytes, options)), etag, writtenAt };
+}

@@ -1,0 +1,49 @@
+import type { JsonObject } from '../json.js';
+
+/** Where something is, as far as is known. */
+export interface Place {
+  account?: string;
+  region?: string;
+}
+
+/** One instance in a state file, whatever the file's format. */
+export interface Instance {
+  address: string;
+  type: string;
+  managed: boolean;
+  /** The provider configuration. Instances that share one share an account. */
+  provider: string;
+  attributes: JsonObject;
+  /** Top-level attributes that hold something secret. */
+  secret: string[];
+}
+
+/** A managed instance of the AWS provider. */
+export interface Entry extends Place, Pick<Instance, 'address' | 'type' | 'attributes' | 'secret'> {
+  /** Fit to show: empty if the entry has none, and hidden where it holds a secret. */
+  id: string;
+}
+
+export interface State {
+  /** An S3 URL or a path. */
+  name: string;
+  lineage?: string;
+  serial: number;
+  entries: Entry[];
+}
+
+export interface EntryRef {
+  state: string;
+  address: string;
+}
+
+export interface Problem {
+  state: string;
+  message: string;
+}
+
+/** Whatever is unknown on either side may be the same. */
+export function mayShare(a: Place, b: Place): boolean {
+  const agree = (x?: string, y?: string): boolean => x === undefined || y === undefined || x === y;
+  return agree(a.account, b.account) && agree(a.region, b.region);
+}

@@ -1,0 +1,70 @@
+import type { Readable } from 'node:stream';
+import { DriftError } from '../errors.js';
+import { isObject, type JsonObject, parseJson, textOf } from '../json.js';
+import { decode } from '../text.js';
+import { decrypt, isEncrypted } from './encryption.js';
+import type { Entry, Instance, Place, State } from './entry.js';
+import { instancesOf } from './formats.js';
+import type { Keyring } from './keyring.js';
+import { placer } from './place.js';
+import { HIDDEN, holdsSecret, secretAttributesOf } from './secrets.js';
+
+export const MAX_STATE_BYTES = 256 * 1024 * 1024;
+
+export interface ParseOptions {
+  keyring: Keyring;
+  secretAttributes: readonly string[];
+  /** For entries that cannot be placed from the state itself. */
+  place?: Place;
+}
+
+export function refuseOversize(bytes: number): void {
+  if (bytes > MAX_STATE_BYTES) throw new DriftError('bad-state', 'it is larger than the limit of 256 MiB; split it');
+}
+
+export async function readStateBytes(stream: Readable): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    size += chunk.length;
+    refuseOversize(size);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function parseDocument(bytes: Uint8Array): JsonObject {
+  const text = decode(bytes);
+  if (text.trim() === '') throw new DriftError('not-a-state', 'it is empty');
+  const parsed = parseJson(text);
+  if (parsed.ok && isObject(parsed.value)) return parsed.value;
+  const startsAsState = /^\s*\{[\s\S]*"(terraform_version|lineage|serial)"/.test(text.slice(0, 1000));
+  if (parsed.ok) throw new DriftError('not-a-state', 'it is JSON, but not a Terraform or OpenTofu state');
+  throw new DriftError(startsAsState ? 'bad-state' : 'not-a-state', `it ${parsed.fault}`);
+}
+
+function toEntries(instances: Instance[], options: ParseOptions): Entry[] {
+  const ofAws = instances.filter(({ type }) => type.startsWith('aws_'));
+  const placeOf = placer(ofAws, options.place ?? {});
+  return ofAws
+    .filter(({ managed }) => managed)
+    .map((instance) => {
+      const { address, type, attributes } = instance;
+      const secret = secretAttributesOf(instance, options.secretAttributes);
+      const id = textOf(attributes.id) ?? textOf(attributes.arn) ?? '';
+      const shown = holdsSecret(id, { type, attributes, secret }) ? HIDDEN : id;
+      return { address, type, id: shown, attributes, secret, ...placeOf(instance) };
+    });
+}
+
+/** Throws `not-a-state` for something else altogether, and `bad-state` for a state that cannot be read. */
+export async function parseState(name: string, bytes: Uint8Array, options: ParseOptions): Promise<State> {
+  const outer = parseDocument(bytes);
+  const document = isEncrypted(outer) ? parseDocument(await decrypt(outer, options.keyring)) : outer;
+  return {
+    name,
+    lineage: textOf(document.lineage),
+    serial: typeof document.serial === 'number' ? document.serial : 0,
+    entries: toEntries(instancesOf(document), options),
+  };
+}
