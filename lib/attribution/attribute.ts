@@ -1,0 +1,124 @@
+import { objectOf, textsOf } from '../json.js';
+import { best, groupBy, unique, uniqueBy } from '../lists.js';
+import { type Call, parseCall } from '../trail/call.js';
+import type { TrailRecord } from '../trail/record.js';
+import { wordsOf } from '../trail/words.js';
+import { isInReach, mentionsFor } from './hits.js';
+import { settingsTerm, sharedSegments, termOf } from './identifiers.js';
+import { isAccountSetting, type Listing } from './listing.js';
+import type { Mention } from './mentions.js';
+import { type Fit, fitOf, positionIn } from './nouns.js';
+import { parseType, serviceName } from './services.js';
+
+interface Candidate extends Fit {
+  listing: Listing;
+  mentions: Mention[];
+}
+
+/** Types that calls on other things refer to. They are only used, so they are never a new thing's parent. */
+const ONLY_USED =
+  /(subnet|parameter|option|security|placement)_group$|_(template|configuration|definition|snapshot|certificate|policy|key_pair|key_store|layer_version)$|^aws_(default_)?(vpc|subnet|ami)$/;
+
+/** Things made from a resource that are no part of its configuration. */
+const BY_PRODUCTS = new Set(['snapshot', 'backup', 'image', 'grant', 'report', 'point']);
+
+const EDITING_VERBS = new Set(['update', 'modify', 'start', 'stop', 'reboot']);
+
+export function isByProduct({ nouns, name }: Call): boolean {
+  return BY_PRODUCTS.has(nouns.at(-1) ?? '') && !name.endsWith('AccessPoint');
+}
+
+/** The index terms that could lead to an entry that this record changed. */
+export function termsFor(record: TrailRecord, mentions: readonly Mention[]): string[] {
+  const texts = mentions.map(({ value }) => value).filter((value) => !/^\d{1,11}$/.test(value));
+  return unique([settingsTerm(serviceName(record.write.service)), ...texts.map(termOf)]);
+}
+
+/** Where the first noun that a parameter identifies stands in the call: the role in `AttachRolePolicy`. */
+function leadPosition(call: Call, mentions: readonly Mention[]): number | undefined {
+  const positions = mentions
+    .filter(
+      ({ from, depth, identifying, field }) => from === 'request' && depth === 1 && (identifying || field.length === 1),
+    )
+    .map(({ field }) => positionIn(call, field.at(-1), field.at(-2)))
+    .filter((position) => position >= 0);
+  return positions.length > 0 ? Math.min(...positions) : undefined;
+}
+
+/** Whether the call's name says that it acts on this entry. */
+function isSubject(candidate: Candidate, call: Call, lead: number | undefined): boolean {
+  const { listing, position, shared } = candidate;
+  if (isAccountSetting(listing)) {
+    const { nouns } = parseType(listing.type);
+    return nouns.join() === 'account'
+      ? ['enable', 'disable'].includes(call.verb) && lead === undefined && call.nouns.length <= 2
+      : position >= 0 && shared * 2 >= nouns.length;
+  }
+  const mentions = candidate.mentions.filter(({ field }) => !field.includes('source') || call.nouns.includes('source'));
+  if (listing.parts.length > 0) return mentions.length > 0 && shared > 0;
+  if (position < 0 || mentions.length === 0) return false;
+  if (call.effect === 'create') return position === call.nouns.length - 1 || shared === call.nouns.length;
+  const asked = mentions.filter(({ from }) => from === 'request');
+  if (lead === undefined) return true;
+  const isLead = ({ field }: Mention): boolean => positionIn(call, field.at(-1), field.at(-2)) === lead;
+  return asked.length > 0 && (position <= lead || asked.some(isLead));
+}
+
+/** With no entry for the call's subject, the entry that the subject belongs to, or that a general call names. */
+function ownersAmong(candidates: Candidate[], record: TrailRecord, call: Call, lead: number | undefined): Candidate[] {
+  if (isByProduct(call) || (lead !== undefined && EDITING_VERBS.has(call.verb))) return [];
+  const hasOwnSubject = call.effect === 'create' || lead !== undefined;
+  const given = Object.keys(record.request).length > 0 ? 'request' : 'resources';
+  const owners = candidates.filter(({ listing, mentions, shared, position }) => {
+    const direct = mentions.filter(
+      ({ from, depth, field }) =>
+        from === given && depth === 1 && !(field.includes('source') || (field[0] === 'target' && field[1] !== 'group')),
+    );
+    if (direct.length === 0 || listing.parts.length > 0) return false;
+    // A bare `name` belongs to whatever the call names.
+    if (
+      !call.tagging &&
+      direct.every(({ field, value }) => field.length === 0 && value !== listing.arn) &&
+      call.effect !== 'change' &&
+      position < 0
+    )
+      return false;
+    if (!hasOwnSubject) return true;
+    if (position === 0 && !/^aws_(default_)?vpc$/.test(listing.type)) return true;
+    // Everything in EC2 refers to everything else, so there the call must name its parent.
+    return !ONLY_USED.test(listing.type) && (shared > 0 || record.write.service !== 'ec2');
+  });
+  if (call.tagging) return owners;
+  return best(owners, ({ listing, shared }) => (shared > 0 ? 2 : 0) + (ONLY_USED.test(listing.type) ? 0 : 1));
+}
+
+/** A queue's or topic's policy is an entry of its own, yet is set as one of its attributes. */
+function attributeEntries(candidates: Candidate[], { request }: TrailRecord): Candidate[] {
+  const set = [...Object.keys(objectOf(request.attributes)), ...textsOf(request.attributeName)];
+  const names = set.map((name) => wordsOf(name).join());
+  return candidates.filter(({ listing }) => names.includes(parseType(listing.type).nouns.slice(1).join()));
+}
+
+/** The entries that a call changed, leaving out those that it only mentions. */
+export function attribute(record: TrailRecord, mentions: readonly Mention[], listings: readonly Listing[]): Listing[] {
+  const call = parseCall(record.write.eventName);
+  const lead = leadPosition(call, mentions);
+  const candidates = listings
+    .filter((listing) => isInReach(listing, record.write))
+    .map((listing): Candidate => ({ listing, mentions: mentionsFor(listing, mentions), ...fitOf(listing, call) }))
+    .filter((candidate) => candidate.mentions.length > 0 || isAccountSetting(candidate.listing));
+  const subjects = best(
+    candidates.filter((candidate) => isSubject(candidate, call, lead)),
+    ({ score, listing }) => score + (listing.parts.length > 0 ? 2 : 0),
+  );
+  const chosen = subjects.length > 0 ? subjects : ownersAmong(candidates, record, call, lead);
+  // Of entries that answer to one identifier, such as a bucket and its policy, the closest fit is meant.
+  const values = new Set(mentions.map(({ value }) => value));
+  const closest = [
+    ...groupBy(chosen, ({ mentions: [first], listing }) => (listing.parts.join() || first?.value) ?? '').values(),
+  ]
+    .map((group) => best(group, ({ score, listing }) => score + (listing.arn ? 0.5 : 0)))
+    .flatMap((group) => best(group, ({ listing }) => sharedSegments(listing.arn, values)));
+  const changed = [...closest, ...attributeEntries(candidates, record)].map(({ listing }) => listing);
+  return uniqueBy(changed, ({ state, address }) => `${state} ${address}`);
+}

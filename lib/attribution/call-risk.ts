@@ -1,0 +1,46 @@
+import { objectOf } from '../json.js';
+import { type Judgement, judged } from '../risk.js';
+import { parseCall } from '../trail/call.js';
+import type { TrailRecord } from '../trail/record.js';
+
+const AUDIT_SERVICES = new Set([
+  'access-analyzer',
+  'cloudtrail',
+  'config',
+  'detective',
+  'guardduty',
+  'inspector2',
+  'macie2',
+  'securityhub',
+  'securitylake',
+]);
+const ACCESS_SERVICES = new Set(['iam', 'organizations', 'ram', 'rolesanywhere', 'sso']);
+const WEAKENING_VERBS = new Set(['stop', 'delete', 'disable', 'disassociate', 'suspend', 'update']);
+const SHARING = /Permission|Share|Authorize|Public|Acl|ACL|Grant|(Snapshot|Image)Attribute|Peering|FunctionUrl/;
+const HOUSEKEEPING_POLICY = /(Scaling|Lifecycle|Retention|Backup|Cache|Stickiness)Policy/;
+
+/** The risk of a call whose values are not compared, from its service and its name. */
+export function judgeCall({ write, request }: TrailRecord): Judgement {
+  const { name, verb, effect, tagging } = parseCall(write.eventName);
+  if (tagging) return judged('low', 'Tags changed', 'Tags seldom affect what a resource does.');
+  if ((AUDIT_SERVICES.has(write.service) && WEAKENING_VERBS.has(verb)) || name === 'DeleteFlowLogs') {
+    return judged('high', `Auditing changed (${name})`, 'This can stop activity from being recorded or detected.');
+  }
+  if (effect === 'delete')
+    return judged('high', `Deletion (${name})`, 'What is deleted may be in use, and may not come back.');
+  const setsPolicy = request.attributeName === 'Policy' || 'Policy' in objectOf(request.attributes);
+  if (SHARING.test(name) || setsPolicy || (/Polic(y|ies)/.test(name) && !HOUSEKEEPING_POLICY.test(name))) {
+    return judged('high', `Access changed (${name})`, 'This call decides who can reach or use the resource.');
+  }
+  if (ACCESS_SERVICES.has(write.service)) {
+    return judged('high', `Access changed (${name})`, 'This service decides who can do what in the account.');
+  }
+  if (write.service === 'kms' && verb === 'disable') {
+    return judged(
+      'high',
+      `Key protection changed (${name})`,
+      'Data under this key may become unreadable or less safe.',
+    );
+  }
+  return judged('medium', `Settings changed (${name})`, 'The resource may no longer match its code.');
+}

@@ -1,0 +1,88 @@
+import { parseArn } from '../aws/arn.js';
+import { mayShare } from '../state/entry.js';
+import type { Write } from '../trail/record.js';
+import { arnType, bareForm, isGeneratedId, tailOf } from './identifiers.js';
+import { type Listing, serviceOf } from './listing.js';
+import type { Mention } from './mentions.js';
+import { parseType, serviceName } from './services.js';
+
+/** Services that take their names in any case. */
+const CASELESS = new Set([
+  'iam',
+  'rds',
+  'elasticache',
+  'redshift',
+  'route53',
+  'route53domains',
+  'memorydb',
+  'dax',
+  'glue',
+]);
+
+/** The tagging API writes to every service's resources. */
+export function isInReach(listing: Listing, write: Write): boolean {
+  const service = serviceName(write.service);
+  const services = [serviceOf(listing), serviceName(parseType(listing.type).service), 'tagging'];
+  // Bucket names are global, and a bucket's calls can be logged in another region.
+  return (
+    services.includes(service) &&
+    mayShare(listing, service === 's3' && !listing.arn ? { account: write.account } : write)
+  );
+}
+
+/** Whether a field such as `dBParameterGroupName` could hold the name of something of this type. */
+function fieldFits({ field }: Mention, { type, arn }: Listing): boolean {
+  const head = field.at(-1);
+  if (head === undefined) return true;
+  const { nouns } = parseType(type);
+  const spelling = [type.replaceAll('_', ''), nouns.join(''), arnType(arn)?.replaceAll('-', '').toLowerCase()].join(
+    ' ',
+  );
+  if (!spelling.includes(head)) return false;
+  const otherSort = field.some((word) => word.length > 2 && !spelling.includes(word));
+  return !otherSort || nouns.every((noun) => field.join('').includes(noun));
+}
+
+function spells(mention: Mention, name: string, listing: Listing): boolean {
+  const fold = (text: string): string => (CASELESS.has(serviceOf(listing)) ? text.toLowerCase() : text);
+  const { value } = mention;
+  if (fold(value) === fold(name)) return true;
+  const arn = parseArn(value);
+  if (arn) {
+    // Where both sides have an ARN, only the whole ARN will do.
+    const comparable = parseArn(name) !== undefined || (listing.arn !== undefined && listing.parts.length === 0);
+    return !comparable && mayShare(arn, listing) && (tailOf(value) === name || arn.resource === name);
+  }
+  // Queue URLs have several host names, and a zone's id may come as `/hostedzone/ID`.
+  if (/^(https?:\/\/|\/hostedzone\/)/.test(value)) return tailOf(value) === tailOf(name) && !parseArn(name);
+  // State may hold the ARN of what the call gives by name.
+  return (
+    (listing.arn === undefined || listing.parts.length > 0) && parseArn(name) !== undefined && tailOf(name) === value
+  );
+}
+
+/** An ARN in the record shows that the name belongs to a namesake, such as a service in another cluster. */
+function isNamesake(listing: Listing, name: string, mentions: readonly Mention[]): boolean {
+  if (listing.arn === undefined) return false;
+  const arns = mentions
+    .map(({ value }) => value)
+    .filter(
+      (value) => parseArn(value)?.service === parseArn(listing.arn)?.service && arnType(value) === arnType(listing.arn),
+    )
+    .filter((value) => value.split(/[/:]/).includes(name));
+  const resource = (arn: string): string | undefined => parseArn(bareForm(arn))?.resource;
+  return arns.length > 0 && !arns.some((arn) => resource(arn) === resource(listing.arn ?? ''));
+}
+
+/** The mentions that identify a listing. For one with parts, they count only when every part is there. */
+export function mentionsFor(listing: Listing, mentions: readonly Mention[]): Mention[] {
+  const byPart = listing.parts.map((part) => mentions.filter((mention) => spells(mention, part, listing)));
+  const byName = mentions.filter(
+    (mention) =>
+      listing.names.some((name) => spells(mention, name, listing)) &&
+      (parseArn(mention.value) !== undefined ||
+        isGeneratedId(mention.value) ||
+        (fieldFits(mention, listing) && !isNamesake(listing, mention.value, mentions))),
+  );
+  return byPart.every((found) => found.length > 0) ? [...byName, ...byPart.flat()] : byName;
+}

@@ -1,0 +1,47 @@
+import { parseArn } from '../aws/arn.js';
+import { unique } from '../lists.js';
+
+/** Ids that AWS makes up. They are distinctive enough to be known in any field. */
+const GENERATED_ID = /^([a-z][a-z-]*-[0-9a-f]{8,32}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$/;
+
+export function isGeneratedId(text: string): boolean {
+  return GENERATED_ID.test(text);
+}
+
+/** Takes off what only qualifies a name: a function's version, a log group's `:*`, a domain's last dot. */
+export function bareForm(text: string): string {
+  return text
+    .replace(/^(arn:[^:]+:lambda:[^:]*:[^:]*:function:[^:]+):.*$/, '$1')
+    .replace(/:\*$|\.$/, '')
+    .replaceAll('\\052', '*');
+}
+
+function segmentsOf(text: string): string[] {
+  return (parseArn(text)?.resource ?? text).split(/[/:]/).filter(Boolean);
+}
+
+/** The name at the end of an ARN, URL or path. A revision number says too little to count. */
+export function tailOf(text: string): string {
+  const segments = segmentsOf(bareForm(text));
+  return segments.findLast((segment) => !/^\d{1,11}$/.test(segment)) ?? segments.at(-1) ?? text;
+}
+
+/** The sort of thing that an ARN names, where it says so: `table` in `table/orders`. */
+export function arnType(arn: string | undefined): string | undefined {
+  const segments = arn === undefined ? [] : segmentsOf(arn);
+  return segments.length > 1 ? segments[0] : undefined;
+}
+
+export function sharedSegments(arn: string | undefined, values: ReadonlySet<string>): number {
+  return unique(segmentsOf(arn ?? '')).filter((segment) => values.has(segment)).length;
+}
+
+/** Every spelling of one identifier has the same term, so the index needs one row for them all. */
+export function termOf(identifier: string): string {
+  return tailOf(identifier).toLowerCase();
+}
+
+/** The term for a service's account-wide settings, whose calls carry no identifier. */
+export function settingsTerm(service: string): string {
+  return `${service}:settings`;
+}

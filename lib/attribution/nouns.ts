@@ -1,0 +1,64 @@
+import type { Call } from '../trail/call.js';
+import { wordsOf } from '../trail/words.js';
+import { arnType } from './identifiers.js';
+import type { Listing } from './listing.js';
+import { parseType } from './services.js';
+
+/** Last words of a type's name that its calls seldom repeat. */
+const TRAILING = new Set([
+  'attachment',
+  'association',
+  'membership',
+  'exclusive',
+  'configuration',
+  'config',
+  'setting',
+  'option',
+  'v2',
+  'accepter',
+]);
+
+/** Verbs that stand for a noun of a type's name. */
+const VERB_NOUNS = new Map([
+  ['attach', ['attachment']],
+  ['detach', ['attachment']],
+  ['register', ['attachment']],
+  ['deregister', ['attachment']],
+  ['associate', ['association']],
+  ['disassociate', ['association']],
+  ['add', ['membership']],
+  ['remove', ['membership']],
+  ['subscribe', ['subscription']],
+  ['unsubscribe', ['subscription']],
+]);
+
+/** Where a word stands among a call's nouns, or -1. Names split differently: `nodegroup`, `node_group`. */
+export function positionIn({ nouns }: Call, word: string | undefined, previous = ''): number {
+  if (word === undefined) return -1;
+  return nouns.findIndex((noun, n) => noun === word || noun === previous + word || nouns[n - 1] + noun === word);
+}
+
+export interface Fit {
+  /** Where the call names the type's main noun, or -1. */
+  position: number;
+  /** How many of the type's nouns the call has. */
+  shared: number;
+  /** Higher for the type that the call describes more exactly. */
+  score: number;
+}
+
+export function fitOf({ type, arn }: Listing, call: Call): Fit {
+  const { nouns } = parseType(type);
+  const inCall = (noun: string, n: number): boolean =>
+    positionIn(call, noun, nouns[n - 1]) >= 0 || call.nouns.includes(noun + nouns[n + 1]);
+  const shared = nouns.filter(inCall).length;
+  const implied = nouns.filter((noun) => VERB_NOUNS.get(call.verb)?.includes(noun)).length;
+  const main = Math.max(
+    0,
+    nouns.findLastIndex((noun) => !TRAILING.has(noun)),
+  );
+  const byType = positionIn(call, nouns[main], nouns[main - 1]);
+  // A topic's policy carries the topic's ARN, so the ARN only speaks for a type that has none of its words.
+  const byArn = shared === 0 ? positionIn(call, wordsOf(arnType(arn) ?? '').at(-1)) : -1;
+  return { position: Math.max(byType, byArn), shared, score: 3 * (shared + implied) - nouns.length };
+}

@@ -1,0 +1,42 @@
+import { parseArn } from '../aws/arn.js';
+import { unique } from '../lists.js';
+import type { Call } from '../trail/call.js';
+import type { Mention } from './mentions.js';
+import { positionIn } from './nouns.js';
+
+/** The identifiers of what a call creates or deletes, whether or not a state holds it. */
+export function subjectIdentifiers(call: Call, mentions: readonly Mention[]): string[] {
+  const last = call.nouns.length - (call.nouns.at(-1) === 'deletion' ? 2 : 1);
+  const usable = mentions.filter(
+    ({ from, depth, field, identifying }) =>
+      from !== 'resources' &&
+      depth <= 2 &&
+      !field.includes('source') &&
+      (identifying || field.join() === call.nouns.join()),
+  );
+  const isOwn = ({ field, depth }: Mention): boolean =>
+    field.length === 0
+      ? depth === 1
+      : positionIn(call, field.at(-1), field.at(-2)) === last &&
+        field.every((word) => call.nouns.join('').includes(word));
+  const own = usable.filter(isOwn);
+  // `AllocateAddress` answers with an `allocationId`, and `CreateKeyPair` takes a `keyName`.
+  const near = usable.filter(
+    ({ field, depth, from }) =>
+      depth === 1 && (field[0] === call.nouns[0] || (from === 'response' && field.join() === 'allocation')),
+  );
+  const found = own.length > 0 ? own : near;
+  // What people typed comes first, as the name to show.
+  return unique(
+    found
+      .sort((a, b) => Number(Boolean(parseArn(a.value))) - Number(Boolean(parseArn(b.value))))
+      .map(({ value }) => value),
+  );
+}
+
+/** `PutRule` makes a rule where there was none; `PutRolePolicy` only adds to a role. */
+export function makesSomething(call: Call, mentions: readonly Mention[]): boolean {
+  if (call.verb !== 'put') return call.effect === 'create';
+  const named = mentions.filter(({ from, depth, identifying }) => from === 'request' && depth === 1 && identifying);
+  return /^Put(Rule|\w*Alarm|Dashboard|Parameter|ConfigRule)$/.test(call.name) && named.length > 0;
+}

@@ -1,0 +1,49 @@
+import { type Judgement, judged } from '../risk.js';
+import { CLOUDFORMATION } from '../trail/actor.js';
+import { parseCall } from '../trail/call.js';
+import type { TrailRecord } from '../trail/record.js';
+import { tailOf } from './identifiers.js';
+import type { Mention } from './mentions.js';
+
+const SILENCING_TRAIL = new Set(['StopLogging', 'DeleteTrail', 'UpdateTrail', 'PutEventSelectors']);
+/** What its operators are meant to do with the responder's topics, queues and table. */
+const ORDINARY_USE =
+  /^(Subscribe|ConfirmSubscription|RetireGrant|StartMessageMoveTask|CreateBackup|\w+SubscriptionFilter|\w+MetricFilter)$/;
+const OWN_SERVICES = new Set(['dynamodb', 'events', 'iam', 'kms', 'lambda', 'logs', 'monitoring', 'sns', 'sqs']);
+
+/** Cloud Control also calls as CloudFormation, so the role must be CDK's own deployment role too. */
+function isStackDeployment({ write: { actor } }: TrailRecord): boolean {
+  return actor.via === CLOUDFORMATION && /:role\/cdk-\w+-cfn-exec-role-/.test(actor.role ?? '');
+}
+
+export function judgeTrailTampering(record: TrailRecord): Judgement | undefined {
+  const { service, eventName } = record.write;
+  if (service !== 'cloudtrail' || !SILENCING_TRAIL.has(eventName) || isStackDeployment(record)) return undefined;
+  return judged(
+    'critical',
+    `The audit trail was changed (${eventName})`,
+    'Without a trail that logs writes, no manual change is recorded or reported.',
+  );
+}
+
+/** `ownNames` are the names of the responder's own resources, and of its stack. */
+export function judgeSelfTampering(
+  record: TrailRecord,
+  mentions: readonly Mention[],
+  ownNames: readonly string[],
+): Judgement | undefined {
+  const { name, tagging } = parseCall(record.write.eventName);
+  const inScope = OWN_SERVICES.has(record.write.service) || name === 'DeleteStack';
+  if (!inScope || tagging || ORDINARY_USE.test(name) || isStackDeployment(record)) return undefined;
+  // An event source mapping names its function only in the response, and a subscription's ARN starts with its topic's.
+  const touched = mentions
+    .filter(({ from, depth }) => depth === 1 && (from === 'request' || name.endsWith('EventSourceMapping')))
+    .flatMap(({ value }) => [value, tailOf(value), ...value.split(/[:/]/)])
+    .find((candidate) => ownNames.includes(candidate));
+  if (touched === undefined) return undefined;
+  return judged(
+    'critical',
+    `drift-responder itself was changed (${name})`,
+    `${touched} is part of the responder. Changing it can silence every other alert.`,
+  );
+}

@@ -1,0 +1,81 @@
+import { isTrue, type JsonObject, objectOf, textOf } from '../json.js';
+import { matchesWildcard } from '../wildcard.js';
+
+export type Origin = 'console' | 'cli' | 'sdk' | 'iac' | 'service' | 'unknown';
+
+export interface Actor {
+  /** For people. The caller chooses its own session name, so nothing is decided by this. */
+  name: string;
+  origin: Origin;
+  arn?: string;
+  /** The full ARN of the session's role, which AWS sets. */
+  role?: string;
+  /** The service that made the call, which AWS sets. */
+  via?: string;
+  consoleSession: boolean;
+  sourceAddress?: string;
+}
+
+const CONSOLE_HOST = /^(signin|console(\.[\w-]+)?)\.(amazonaws|aws\.amazon)\.com$/;
+const SERVICE_HOST = /\.amazonaws\.com(\.cn)?$/;
+const IAC_AGENT = /terraform|opentofu|pulumi/i;
+const CONSOLE_AGENT = /^\[?Mozilla\/|console|signin\./i;
+const CLI_AGENT = /aws-cli|AWS CLI|AWSPowerShell|aws-shell/i;
+const SDK_AGENT = /sdk|boto|httpclient|python|java|go-http|curl|api-tools|okhttp|node|ruby/i;
+
+export const CLOUDFORMATION = 'cloudformation.amazonaws.com';
+
+function originOf(agent: string, via: string | undefined, consoleSession: boolean): Origin {
+  if (via === CLOUDFORMATION || IAC_AGENT.test(agent)) return 'iac';
+  if (consoleSession) return 'console';
+  if (via) return 'service';
+  if (CLI_AGENT.test(agent)) return 'cli';
+  if (CONSOLE_AGENT.test(agent)) return 'console';
+  // AWS's own front ends use its SDKs too, on a person's behalf.
+  return SDK_AGENT.test(agent) && !agent.includes('aws-internal') ? 'sdk' : 'unknown';
+}
+
+function nameOf(identity: JsonObject): string {
+  const arn = textOf(identity.arn);
+  if (identity.type === 'Root') return `root user of ${textOf(identity.accountId) ?? 'the account'}`;
+  const [, role, session] = /:assumed-role\/(?:.+\/)?([^/]+)\/([^/]+)$/.exec(arn ?? '') ?? [];
+  if (role) {
+    const person = textOf(objectOf(identity.sessionContext).sourceIdentity) ?? session;
+    const permissionSet = /^AWSReservedSSO_(.+)_[0-9a-f]+$/.exec(role)?.[1];
+    return permissionSet ? `${person} (Identity Center, ${permissionSet})` : `${person} (role ${role})`;
+  }
+  const { subject, userId } = objectOf(identity.onBehalfOf);
+  const names = [identity.userName, arn?.split('/').at(-1), subject, userId, identity.invokedBy, identity.principalId];
+  const account = textOf(identity.accountId);
+  return names.map(textOf).find(Boolean) ?? (account ? `someone in account ${account}` : 'an unnamed caller');
+}
+
+export function actorOf(record: JsonObject): Actor {
+  const identity = objectOf(record.userIdentity);
+  const sourceAddress = textOf(record.sourceIPAddress);
+  const hosts = [textOf(identity.invokedBy), sourceAddress].filter((host) => host !== undefined);
+  const via = hosts.find((host) => SERVICE_HOST.test(host) && !CONSOLE_HOST.test(host));
+  const consoleSession = isTrue(record.sessionCredentialFromConsole) || hosts.some((host) => CONSOLE_HOST.test(host));
+  return {
+    name: nameOf(identity),
+    origin:
+      identity.type === 'AWSService' && via !== CLOUDFORMATION
+        ? 'service'
+        : originOf(textOf(record.userAgent) ?? '', via, consoleSession),
+    arn: textOf(identity.arn),
+    role: textOf(objectOf(objectOf(identity.sessionContext).sessionIssuer).arn),
+    via,
+    consoleSession,
+    sourceAddress,
+  };
+}
+
+export function isManual({ origin }: Actor): boolean {
+  return origin === 'console' || origin === 'cli';
+}
+
+/** A console session in a deployer role is still a person. */
+export function isDeployer({ role, origin, consoleSession }: Actor, deployers: readonly string[]): boolean {
+  if (role === undefined || origin === 'console' || consoleSession) return false;
+  return deployers.some((pattern) => matchesWildcard(pattern, role));
+}

@@ -1,0 +1,107 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { pipeline, Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import type { Aws } from '../aws/clients.js';
+import { isUnder, listObjects, openObject, parseS3Uri, uriOf } from '../aws/s3-objects.js';
+import { DriftError, fileFault } from '../errors.js';
+import { filesBelow } from '../folders.js';
+import { type Json, parseJson } from '../json.js';
+import { decoderFor } from '../text.js';
+import { parseRecord, type TrailRecord } from './record.js';
+import { type Piece, RecordSplitter } from './splitter.js';
+
+/** A record, or what is wrong and where. */
+export type Found = { record: TrailRecord } | { place: string; fault: string };
+
+export function tryRecord(value: Json, place: string): Found {
+  try {
+    return { record: parseRecord(value) };
+  } catch (error) {
+    if (error instanceof DriftError) return { place, fault: error.message };
+    throw error;
+  }
+}
+
+/** Gives the first bytes of a stream, and a stream that still has them. */
+async function peek(stream: AsyncIterable<Buffer>): Promise<[Buffer, AsyncIterable<Buffer>]> {
+  const iterator = stream[Symbol.asyncIterator]();
+  let start = Buffer.alloc(0);
+  while (start.length < 2) {
+    const next = await iterator.next();
+    if (next.done) break;
+    start = Buffer.concat([start, next.value]);
+  }
+  async function* whole(): AsyncGenerator<Buffer> {
+    yield start;
+    yield* { [Symbol.asyncIterator]: () => iterator };
+  }
+  return [start, whole()];
+}
+
+async function* piecesOf(stream: AsyncIterable<Buffer>): AsyncGenerator<Piece[]> {
+  let [start, bytes] = await peek(stream);
+  if (start[0] === 0x1f && start[1] === 0x8b) {
+    // A failure reaches the reader through the last stream, so the callback has nothing to do.
+    [start, bytes] = await peek(
+      pipeline(Readable.from(bytes), createGunzip({ chunkSize: 256 * 1024 }), () => undefined),
+    );
+  }
+  const decoder = decoderFor(start);
+  const splitter = new RecordSplitter();
+  let blank = true;
+  for await (const chunk of bytes) {
+    const text = decoder.decode(chunk, { stream: true });
+    blank &&= text.trim() === '';
+    yield splitter.push(text);
+  }
+  if (blank) throw new DriftError('bad-input', 'it is empty');
+  yield splitter.end();
+}
+
+async function* recordsIn(name: string, open: () => Promise<Readable>): AsyncGenerator<Found[]> {
+  let count = 0;
+  const toFound = (piece: Piece): Found => {
+    const place = `${name}, record ${++count} (line ${piece.line})`;
+    if ('fault' in piece) return { place, fault: piece.fault };
+    const parsed = parseJson(piece.text);
+    return parsed.ok ? tryRecord(parsed.value, place) : { place, fault: `the record ${parsed.fault}` };
+  };
+  try {
+    for await (const pieces of piecesOf(await open())) yield pieces.map(toFound);
+  } catch (error) {
+    const isGzipFault = (error as NodeJS.ErrnoException).code?.startsWith('Z_');
+    yield [{ place: name, fault: isGzipFault ? `its gzip data is damaged (${fileFault(error)})` : fileFault(error) }];
+  }
+}
+
+/** A trail's bucket also holds digests and Insights events. */
+function mayHoldRecords(path: string): boolean {
+  return /\.(jsonl?|ndjson|log|gz)$/i.test(path) && !/CloudTrail-(Digest|Insight)/.test(path);
+}
+
+async function filesOf(source: string, aws: Aws, stdin: Readable): Promise<[string, () => Promise<Readable>][]> {
+  if (source === '-') return [['standard input', async () => stdin]];
+  if (source.startsWith('s3://')) {
+    const path = parseS3Uri(source);
+    const objects = (await listObjects(aws, path)).filter(
+      ({ key, size }) => isUnder(key, path.key) && (mayHoldRecords(key) || (key === path.key && size > 0)),
+    );
+    return objects.map((object) => [uriOf(object), async () => (await openObject(aws, object)).body]);
+  }
+  const paths = (await stat(source)).isDirectory()
+    ? (await filesBelow(source)).map(({ path }) => path).filter(mayHoldRecords)
+    : [source];
+  return paths.map((path) => [path, async () => createReadStream(path)]);
+}
+
+/** Streams the records of files, folders, S3 prefixes and `-`, a batch at a time. */
+export async function* readRecords(sources: readonly string[], aws: Aws, stdin: Readable): AsyncGenerator<Found[]> {
+  for (const source of sources) {
+    const files = await filesOf(source, aws, stdin).catch(fileFault);
+    if (typeof files === 'string') yield [{ place: source, fault: files }];
+    else if (files.length === 0)
+      yield [{ place: source, fault: 'it holds no .json, .jsonl, .ndjson, .log or .gz file' }];
+    else for (const [name, open] of files) yield* recordsIn(name, open);
+  }
+}

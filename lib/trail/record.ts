@@ -1,0 +1,95 @@
+import { hash } from '../digest.js';
+import { DriftError } from '../errors.js';
+import {
+  canonical,
+  isObject,
+  isTrue,
+  type Json,
+  type JsonObject,
+  objectOf,
+  objectsOf,
+  parseJson,
+  textOf,
+} from '../json.js';
+import type { Place } from '../state/entry.js';
+import { iso } from '../time.js';
+import { type Actor, actorOf } from './actor.js';
+
+/** The part of a record that is safe to store and show: no parameters. */
+export interface Write extends Place {
+  eventId: string;
+  eventName: string;
+  /** The first label of the event source, such as `ec2`. */
+  service: string;
+  time: string;
+  actor: Actor;
+}
+
+export interface TrailRecord {
+  write: Write;
+  failed: boolean;
+  readOnly: boolean;
+  /** A management API call, as opposed to a data event, a sign-in or a service's own notice. */
+  managementCall: boolean;
+  /** CloudTrail dropped the parameters for their size. */
+  omitted: boolean;
+  request: JsonObject;
+  response: JsonObject;
+  additional: JsonObject;
+  resources: string[];
+}
+
+/** Takes a record out of an EventBridge envelope or a `lookup-events` row. */
+function unwrap(value: Json): JsonObject {
+  const outer = objectOf(value);
+  if (typeof outer.CloudTrailEvent === 'string') {
+    const inner = parseJson(outer.CloudTrailEvent);
+    if (!inner.ok) throw new DriftError('bad-input', `its CloudTrailEvent ${inner.fault}`);
+    return objectOf(inner.value);
+  }
+  return isObject(outer.detail) ? outer.detail : outer;
+}
+
+function hasFailed(record: JsonObject): boolean {
+  const response = objectOf(record.responseElements);
+  return [record.errorCode, record.errorMessage, response.errorCode].some((field) => textOf(field) !== undefined);
+}
+
+export function parseRecord(value: Json): TrailRecord {
+  const record = unwrap(value);
+  const field = (name: string): string => {
+    const text = textOf(record[name]);
+    if (text === undefined) throw new DriftError('bad-input', `it is not a CloudTrail record: it has no ${name}`);
+    return text;
+  };
+  const eventName = field('eventName');
+  const service = field('eventSource').replace(/\..*/s, '');
+  const time = Date.parse(field('eventTime'));
+  if (Number.isNaN(time)) throw new DriftError('bad-input', 'its eventTime is not a date');
+  const request = objectOf(record.requestParameters);
+  const omitted = isTrue(request.omitted);
+  return {
+    write: {
+      eventId: textOf(record.eventID) ?? hash(canonical(record)),
+      eventName,
+      service,
+      time: iso(time),
+      account: [record.recipientAccountId, objectOf(value).account, objectOf(record.userIdentity).accountId]
+        .map(textOf)
+        .find(Boolean),
+      region: textOf(record.awsRegion) ?? textOf(objectOf(value).region),
+      actor: actorOf(record),
+    },
+    failed: hasFailed(record),
+    readOnly: isTrue(record.readOnly),
+    managementCall:
+      (record.eventCategory ?? 'Management') === 'Management' &&
+      record.managementEvent !== false &&
+      (record.eventType ?? 'AwsApiCall') === 'AwsApiCall',
+    omitted,
+    request: omitted ? {} : request,
+    response: objectOf(record.responseElements),
+    additional: objectOf(record.additionalEventData),
+    resources: objectsOf(record.resources).flatMap((resource) => textOf(resource.ARN ?? resource.arn) ?? []),
+  };
+}
