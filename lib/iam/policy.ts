@@ -1,0 +1,89 @@
+import { canonical, isObject, type Json, type JsonObject, listOf, objectOf, parseJson } from '../json.js';
+import { unique, uniqueBy } from '../lists.js';
+
+/** A list, or everything but a list, as with `Action` and `NotAction`. */
+export type Scope = { not: boolean; values: string[] };
+export type Condition = { operator: string; key: string; values: string[] };
+
+/** A statement in normal form: sorted, with no `Sid`, and in lower case where IAM ignores case. */
+export type Statement = {
+  effect: 'Allow' | 'Deny';
+  principals: Scope;
+  actions: Scope;
+  resources: Scope;
+  conditions: Condition[];
+};
+
+function sortedTexts(value: Json | undefined): string[] {
+  return unique(listOf(value).map(String)).sort();
+}
+
+function principalsOf(value: Json | undefined): string[] {
+  if (!isObject(value)) return sortedTexts(value);
+  const principals = Object.entries(value).flatMap(([sort, names]) =>
+    // AWS rewrites an account id as its root ARN.
+    sortedTexts(names).map((name) =>
+      sort === 'AWS' ? name.replace(/^arn:[\w-]+:iam::(\d{12}):root$/, '$1') : `${sort}:${name}`,
+    ),
+  );
+  return unique(principals).sort();
+}
+
+function scopeOf(statement: JsonObject, name: string, read: (value: Json | undefined) => string[]): Scope {
+  const not = `Not${name}` in statement;
+  return { not, values: read(statement[not ? `Not${name}` : name]) };
+}
+
+function inOrder<T>(values: T[], keyOf: (value: T) => string = canonical): T[] {
+  return uniqueBy(values, keyOf).sort((a, b) => (keyOf(a) < keyOf(b) ? -1 : 1));
+}
+
+function statementOf(statement: JsonObject, fold: (text: string) => string): Statement {
+  const conditions = Object.entries(objectOf(statement.Condition)).flatMap(([operator, tests]) =>
+    Object.entries(objectOf(tests)).map(([key, values]) => ({ operator, key: fold(key), values: sortedTexts(values) })),
+  );
+  return {
+    effect: statement.Effect === 'Deny' ? 'Deny' : 'Allow',
+    principals: scopeOf(statement, 'Principal', principalsOf),
+    actions: scopeOf(statement, 'Action', (value) => sortedTexts(sortedTexts(value).map(fold))),
+    resources: scopeOf(statement, 'Resource', sortedTexts),
+    conditions: inOrder(conditions),
+  };
+}
+
+function describe({ effect, principals, actions, resources, conditions }: Statement): string {
+  const listed = ({ not, values }: Scope, all: string): string =>
+    not ? `${all} except ${values.join(', ')}` : values.map((value) => (value === '*' ? all : value)).join(', ');
+  const who = principals.values.map((name) =>
+    /^\d{12}$/.test(name) ? `account ${name}` : name.replace(/^Service:/, ''),
+  );
+  return [
+    effect,
+    who.length > 0 ? `${listed({ ...principals, values: who }, 'anyone')} to call` : '',
+    listed(actions, 'any action'),
+    resources.values.length > 0 ? `on ${listed(resources, 'any resource')}` : '',
+    conditions
+      .map(({ operator, key, values }, n) => `${n ? 'and' : 'if'} ${key} ${operator} ${values.join(' or ')}`)
+      .join(' '),
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+export interface Policy {
+  statements: Statement[];
+  /** One sentence for each statement, spelt as its author spelt it. */
+  sentences: string[];
+}
+
+/** Undefined if the text is not a policy. */
+export function parsePolicy(text: string): Policy | undefined {
+  const parsed = parseJson(text);
+  if (!parsed.ok || !isObject(parsed.value)) return undefined;
+  const written = listOf(parsed.value.Statement);
+  if (!written.every(isObject)) return undefined;
+  return {
+    statements: inOrder(written.map((statement) => statementOf(statement, (name) => name.toLowerCase()))),
+    sentences: unique(written.map((statement) => describe(statementOf(statement, (name) => name)))).sort(),
+  };
+}

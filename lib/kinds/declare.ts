@@ -1,0 +1,49 @@
+import { type Json, type JsonObject, textsOf } from '../json.js';
+import type { TrailRecord } from '../trail/record.js';
+import type { Declaration, Effect, EntryRole, Item } from './kind.js';
+
+export function main(attribute: string): EntryRole {
+  return { main: true, ids: (attributes) => textsOf(attributes[attribute] ?? attributes.id) };
+}
+
+export function part(attribute: string, pattern = /./): EntryRole {
+  return { main: false, ids: (attributes) => textsOf(attributes[attribute]).filter((id) => pattern.test(id)) };
+}
+
+/** A declaration that reads one attribute. */
+export function attribute(
+  name: string,
+  items: (value: Json, all: JsonObject) => ReturnType<Declaration['items']>,
+): Declaration {
+  return { attributes: [name], items: (attributes) => items(attributes[name] ?? null, attributes) };
+}
+
+/** A single value, or no item where it is unset. */
+export function single(value: string | number | undefined, text = String(value)): Item[] {
+  return value === undefined ? [] : [{ key: '', value, text: [text] }];
+}
+
+export function flag(key: string, on: boolean): Item {
+  return { key, value: on, text: [`${key}: ${on ? 'on' : 'off'}`] };
+}
+
+/** An item of which only the key is known. */
+export function keyed(key: string): Item {
+  return { key, value: null, text: [] };
+}
+
+export const replaces: Effect = { does: 'replace' };
+
+type Naming = (record: TrailRecord) => Item[];
+
+export function adds(items: Naming): Effect {
+  return { does: 'add', items };
+}
+
+export function removes(items: Naming): Effect {
+  return { does: 'remove', items };
+}
+
+export function edits(items: Naming): Effect {
+  return { does: 'edit', items };
+}

@@ -1,0 +1,95 @@
+import type { Json, JsonObject } from '../json.js';
+import type { Judgement, Risk } from '../risk.js';
+import type { Place } from '../state/entry.js';
+import type { TrailRecord } from '../trail/record.js';
+import type { Live } from './source.js';
+
+/** One comparable thing in normal form: a rule, a tag, an attachment, or a setting's single value. */
+export interface Item {
+  /** Items with one key are the same item. A single value has the empty key. */
+  key: string;
+  value: Json;
+  /** For people, a line at a time. */
+  text: string[];
+  /** The id that AWS gave it. */
+  ref?: string;
+  /** State tracks it by `ref`, so equal content under another id is still drift. */
+  pinned?: true;
+  /** In state: the provider never wrote it, so anything matches. Live: AWS adds it unasked, so state may omit it. */
+  loose?: true;
+  /** It is secret, and `value` is a keyed digest. */
+  sealed?: true;
+}
+
+export interface Change {
+  expected?: Item;
+  actual?: Item;
+}
+
+/** How one Terraform type states a setting. */
+export interface Declaration {
+  /** The attributes that it reads. If all are absent the setting is not compared; if one is secret, so is the setting. */
+  attributes: string[];
+  /** Undefined where the entry says nothing of the setting, and `unreadable` where what it says makes no sense. */
+  items(attributes: JsonObject): Item[] | 'unreadable' | undefined;
+}
+
+/** What a call does to a setting. */
+export type Effect =
+  | { does: 'replace' }
+  | {
+      does: 'add' | 'remove' | 'edit';
+      /** The items that the record names, by key or by `ref`. Those with text can be judged from the record alone. */
+      items(record: TrailRecord): Item[];
+    };
+
+export interface Setting {
+  /** What people call it, in the singular. */
+  label: string;
+  /**
+   * How parts relate to the parent's copy. `whole`: one part states all of it. `items`: the parts together replace the
+   * copy. `extra`: parts add to the copy.
+   */
+  parts: 'whole' | 'items' | 'extra';
+  declared: Record<string, Declaration>;
+  live: Live;
+  /** By CloudTrail event name. */
+  writes: Record<string, Effect>;
+  judge(change: Change, context: { account?: string; declared: Item[] }): Judgement;
+  /** The least risk of a change that cannot be judged because the setting is secret. */
+  secretRisk: Risk;
+  /** Set where keys hold values, as a rule's does, and so must be hidden with them. */
+  keysAreValues?: true;
+  /** Items that are secret without being marked. */
+  isSecret?(key: string): boolean;
+}
+
+export interface EntryRole {
+  main: boolean;
+  /** The resources that an entry of this type describes. */
+  ids(attributes: JsonObject): string[];
+}
+
+export interface Kind {
+  name: string;
+  label: string;
+  /** The first label of its CloudTrail event source. */
+  service: string;
+  /** Whether an id means something only within its region. */
+  regional: boolean;
+  /** Set where AWS ignores the case of an id. */
+  caseless?: true;
+  entries: Record<string, EntryRole>;
+  /** The ids or names of the resources that one of its calls acts on. */
+  targets(record: TrailRecord): string[];
+  /** Event names that create and delete a whole resource. */
+  creates: string[];
+  deletes: string[];
+  settings: Record<string, Setting>;
+  consolePath(id: string, region: string): string;
+}
+
+export interface Resource extends Place {
+  kind: string;
+  id: string;
+}

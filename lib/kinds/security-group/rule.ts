@@ -1,0 +1,57 @@
+import ipaddr from 'ipaddr.js';
+import { type Json, objectOf, textOf } from '../../json.js';
+import type { Item } from '../kind.js';
+
+export type Direction = 'ingress' | 'egress';
+
+/** One protocol and port range for one peer: a CIDR, a group id or a prefix list id. */
+export type Rule = { protocol: string; from: number; to: number; peer: string; description: string };
+
+const PROTOCOLS = new Map([
+  ['-1', 'all'],
+  ['1', 'icmp'],
+  ['6', 'tcp'],
+  ['17', 'udp'],
+  ['58', 'icmpv6'],
+]);
+
+/** AWS clears a CIDR's host bits and shortens IPv6. Another account's group is `ACCOUNT/ID` only in state. */
+function normalPeer(peer: string): string {
+  if (!ipaddr.isValidCIDR(peer)) return peer.replace(/^[^/]+\/(?=sg-)/, '');
+  const family = peer.includes(':') ? ipaddr.IPv6 : ipaddr.IPv4;
+  return `${family.networkAddressFromCIDR(peer).toString()}/${ipaddr.parseCIDR(peer)[1]}`;
+}
+
+export function portsOf({ protocol, from, to }: Rule): string {
+  if (protocol === 'all') return 'all traffic';
+  if (protocol.startsWith('icmp'))
+    return from < 0 ? protocol : `${protocol} type ${from}${to < 0 ? '' : ` code ${to}`}`;
+  if (from < 0) return `protocol ${protocol}`;
+  return from === to ? `${protocol} port ${from}` : `${protocol} ports ${from}-${to}`;
+}
+
+type Loose = Json | undefined;
+
+export function ruleItem(
+  direction: Direction,
+  written: { protocol: Loose; from: Loose; to: Loose; peer: string; description?: Loose },
+): Item {
+  const spelt = String(written.protocol).toLowerCase();
+  const protocol = PROTOCOLS.get(spelt) ?? spelt;
+  // Ports mean nothing for other protocols, where state says 0 and AWS says -1.
+  const port = (value: Loose): number =>
+    ['tcp', 'udp', 'icmp', 'icmpv6'].includes(protocol) ? Number(value ?? -1) : -1;
+  const rule: Rule = {
+    protocol,
+    from: port(written.from),
+    to: port(written.to),
+    peer: normalPeer(written.peer),
+    description: textOf(written.description) ?? '',
+  };
+  const key = `${portsOf(rule)} ${direction === 'ingress' ? 'from' : 'to'} ${rule.peer}`;
+  return { key, value: rule, text: [rule.description ? `${key} ("${rule.description}")` : key] };
+}
+
+export function ruleOf(item: Item): Rule {
+  return objectOf(item.value) as Rule;
+}

@@ -1,0 +1,96 @@
+import pLimit from 'p-limit';
+import type { Aws } from '../aws/clients.js';
+import { awsCode, describeFailure, type Failure } from '../aws/failure.js';
+import { batches } from '../lists.js';
+import type { Item } from './kind.js';
+
+export type Reading<T> = { status: 'read'; value: T } | { status: 'missing' } | ({ status: 'failed' } & Failure);
+
+/** One way to read resources live. Settings that share a source share its calls. */
+export interface Source<T> {
+  /** The respond function's role is built from these. */
+  actions: string[];
+  /** What the grant is limited to, with `{partition}` and `{account}` to fill in. */
+  resource: string;
+  read(aws: Aws, ids: string[], region?: string): Promise<Map<string, Reading<T>>>;
+}
+
+/** Reads for one set of resources in one region, each source at most once. */
+export class LiveReads {
+  readonly #started = new Map<Source<unknown>, Promise<Map<string, Reading<unknown>>>>();
+
+  constructor(
+    private readonly aws: Aws,
+    private readonly ids: string[],
+    private readonly region?: string,
+  ) {}
+
+  of<T>(source: Source<T>): Promise<Map<string, Reading<T>>> {
+    if (!this.#started.has(source)) this.#started.set(source, source.read(this.aws, this.ids, this.region));
+    return this.#started.get(source) as Promise<Map<string, Reading<T>>>;
+  }
+}
+
+export interface Live {
+  source: Source<unknown>;
+  read(reads: LiveReads, id: string): Promise<Reading<Item[]>>;
+}
+
+export function from<T>(source: Source<T>, items: (value: T) => Item[] | 'unreadable'): Live {
+  return {
+    source,
+    async read(reads, id) {
+      const reading = (await reads.of(source)).get(id) ?? { status: 'missing' };
+      if (reading.status !== 'read') return reading;
+      const value = items(reading.value);
+      if (value !== 'unreadable') return { status: 'read', value };
+      return {
+        status: 'failed',
+        reason: `the answer to ${source.actions.at(-1)} could not be understood`,
+        transient: false,
+      };
+    },
+  };
+}
+
+type Grant = Pick<Source<unknown>, 'actions' | 'resource'>;
+
+// Low, because the account's API limits are shared with its owners.
+const limit = pLimit(4);
+
+/** A source whose API takes many ids at once. An id that is left out of the answer is missing. */
+export function batched<T>(
+  grant: Grant,
+  size: number,
+  read: (aws: Aws, ids: string[], region?: string) => Promise<Map<string, T>>,
+): Source<T> {
+  const readBatch = async (aws: Aws, ids: string[], region?: string): Promise<[string, Reading<T>][]> => {
+    try {
+      return [...(await read(aws, ids, region))].map(([id, value]) => [id, { status: 'read', value }]);
+    } catch (error) {
+      const failure = describeFailure(error, grant.actions[0] ?? '');
+      return ids.map((id) => [id, { status: 'failed', ...failure }]);
+    }
+  };
+  return {
+    ...grant,
+    read: async (aws, ids, region) =>
+      new Map((await limit.map(batches(ids, size), (batch) => readBatch(aws, batch, region))).flat()),
+  };
+}
+
+/** A source that takes one id at a time. Only the error named by `missing` means that the resource is gone. */
+export function oneByOne<T>(
+  grant: Grant,
+  missing: string,
+  read: (aws: Aws, id: string, region?: string) => Promise<T>,
+): Source<T> {
+  return batched(grant, 1, async (aws, [id = ''], region) => {
+    try {
+      return new Map([[id, await read(aws, id, region)]]);
+    } catch (error) {
+      if (awsCode(error) === missing) return new Map();
+      throw error;
+    }
+  });
+}
