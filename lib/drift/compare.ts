@@ -1,0 +1,169 @@
+import type { Digest } from '../digest.js';
+import { type Claim, seal } from '../indexing/claims.js';
+import { leadClaim } from '../indexing/intent.js';
+import { canonical } from '../json.js';
+import type { Item, Kind, Setting } from '../kinds/kind.js';
+import { groupBy, unique } from '../lists.js';
+import { highest, type Judgement, judged } from '../risk.js';
+import type { EntryRef } from '../state/entry.js';
+
+export interface Difference extends Judgement {
+  setting: string;
+  key: string;
+  /** The entry that declares it. */
+  entry: EntryRef;
+  expected?: Item;
+  actual?: Item;
+  /** Only the parent's copy lists the missing item, and that copy may just be stale. */
+  unconfirmed?: true;
+  /** Entries disagree about it. */
+  conflict?: true;
+  /** State has come to agree with the manual change. */
+  absorbed?: true;
+}
+
+/** While state says `stated` for an item, read it as `intended`. Either can be "no such item". */
+export interface Correction {
+  setting: string;
+  key: string;
+  stated?: Item;
+  intended?: Item;
+  entry: EntryRef;
+  /** `absorbed`: a refresh copied drift into state. `released`: a part was destroyed, and its parent's copy is stale. */
+  reason: 'absorbed' | 'released';
+  since: number;
+}
+
+/** The pseudo-setting under which a deleted resource is reported. */
+export const EXISTENCE = 'existence';
+
+interface Statement {
+  item: Item;
+  claim: Claim;
+}
+
+/** What the states say of one setting. */
+export interface Stated {
+  byKey: Map<string, Statement[]>;
+  /** The entry that answers for items that nothing declares. Absent where only some items are ours to judge. */
+  owner?: Claim;
+}
+
+export function entryOf({ state, address }: EntryRef): EntryRef {
+  return { state, address };
+}
+
+export function declarersOf(name: string, setting: Setting, claims: readonly Claim[]): Claim[] {
+  const declaring = claims.filter((claim) => name in claim.settings);
+  const parts = declaring.filter(({ main }) => !main);
+  // The parent's copy of what parts declare is only a snapshot, and takes in manual changes at each apply.
+  return parts.length > 0 && setting.parts !== 'extra' ? parts : declaring;
+}
+
+export function statedFor(name: string, setting: Setting, claims: readonly Claim[]): Stated {
+  const declarers = declarersOf(name, setting, claims);
+  const statements = declarers.flatMap((claim) => {
+    const items = claim.settings[name];
+    return Array.isArray(items) ? items.map((item) => ({ item, claim })) : [];
+  });
+  const byKey = new Map<string, Statement[]>();
+  for (const [key, group] of groupBy(statements, ({ item }) => item.key)) {
+    byKey.set(key, group.some(({ claim }) => !claim.main) ? group.filter(({ claim }) => !claim.main) : group);
+  }
+  // With only parts in state, a group's other rules belong to somebody else.
+  const parent = (setting.parts === 'items' && declarers.length > 0 ? claims : declarers).find(({ main }) => main);
+  return { byKey, owner: setting.parts === 'whole' ? declarers[0] : parent };
+}
+
+export function sameItem(a: Item | undefined, b: Item | undefined): boolean {
+  return canonical(a?.value) === canonical(b?.value) && (a === undefined) === (b === undefined);
+}
+
+function satisfies(actual: Item | undefined, expected: Item | undefined): boolean {
+  if (expected ? expected.loose : actual?.loose) return true;
+  return sameItem(expected, actual) && (!expected?.pinned || expected.ref === actual?.ref);
+}
+
+export interface Comparison {
+  kind: Kind;
+  claims: readonly Claim[];
+  account?: string;
+  digest: Digest;
+}
+
+/** Live items by key, sealed as the claims' are. `clear` is only for judging, and is never stored. */
+export function liveByKey(
+  name: string,
+  setting: Setting,
+  live: readonly Item[],
+  { claims, digest }: Comparison,
+): Map<string, { item: Item; clear: Item }> {
+  const isSecret = claims.some(({ secret }) => secret.includes(name));
+  const pairs = live.map((clear) => ({ item: seal(clear, setting, isSecret, digest), clear }));
+  return new Map(pairs.map((pair) => [pair.item.key, pair]));
+}
+
+export function compareSetting(
+  name: string,
+  setting: Setting,
+  live: readonly Item[],
+  comparison: Comparison,
+  corrections: readonly Correction[] = [],
+): Difference[] {
+  const { byKey, owner } = statedFor(name, setting, comparison.claims);
+  const actuals = liveByKey(name, setting, live, comparison);
+  const corrected = new Map(
+    corrections.filter((correction) => correction.setting === name).map((correction) => [correction.key, correction]),
+  );
+  const declared = [...byKey]
+    .flatMap(([key, group]) => (corrected.has(key) ? [] : group.map(({ item }) => item)))
+    .filter(({ sealed }) => !sealed);
+  const context = { account: comparison.account, declared };
+  const partsCanDeclare = setting.parts === 'items';
+
+  return unique([...byKey.keys(), ...corrected.keys(), ...actuals.keys()]).flatMap((key): Difference[] => {
+    const { item: actual, clear } = actuals.get(key) ?? {};
+    const correction = corrected.get(key);
+    const statements = correction ? [] : (byKey.get(key) ?? []);
+    const unmet = statements.find(({ item }) => !satisfies(actual, item));
+    const expected = correction ? correction.intended : unmet?.item;
+    const entry = correction?.entry ?? unmet?.claim ?? (statements.length === 0 ? owner : undefined);
+    if (!entry || satisfies(actual, expected)) return [];
+
+    let judgement: Judgement;
+    if (expected?.sealed || actual?.sealed) {
+      const risk = highest([setting.secretRisk, expected ? 'low' : setting.judge({ actual: clear }, context).risk]);
+      judgement = judged(
+        risk,
+        `Secret ${setting.label} ${expected ? (actual ? 'changed' : 'removed') : 'added'}`,
+        'It is marked as secret, so neither value is shown.',
+      );
+    } else judgement = setting.judge({ expected, actual }, context);
+    const flags: Partial<Difference> = {
+      unconfirmed: (partsCanDeclare && unmet?.claim.main && !actual) || undefined,
+      conflict: statements.some(({ item }) => !sameItem(item, expected)) || undefined,
+      absorbed: (correction?.reason === 'absorbed' && sameItem(correction.stated, actual)) || undefined,
+    };
+    return [{ setting: name, key, entry: entryOf(entry), expected, actual, ...judgement, ...flags }];
+  });
+}
+
+/** One difference for the whole resource, not one for each of its parts. */
+export function deletion({ kind, claims }: Comparison): Difference[] {
+  const claim = leadClaim(claims);
+  if (!claim) return [];
+  const judgement = judged(
+    'high',
+    `${kind.label} deleted`,
+    'Whatever depends on it will fail, and what it held is gone.',
+  );
+  return [
+    {
+      setting: EXISTENCE,
+      key: '',
+      entry: entryOf(claim),
+      expected: { key: '', value: true, text: ['exists'] },
+      ...judgement,
+    },
+  ];
+}

@@ -1,0 +1,42 @@
+import type { Aws } from '../aws/clients.js';
+import type { Digest } from '../digest.js';
+import type { Enqueue } from '../store/queue.js';
+import type { Store } from '../store/update.js';
+
+export interface RespondContext extends Store {
+  aws: Aws;
+  /** Where the responder runs. */
+  account: string;
+  region: string;
+  deployers: readonly string[];
+  /** Names of the responder's own resources. */
+  ownNames: readonly string[];
+  digest(): Promise<Digest>;
+  /** To the index function. */
+  enqueue: Enqueue;
+}
+
+/** How the handling of a write ended, from the least to the most notable. */
+export const OUTCOMES = [
+  'failed',
+  'read-only',
+  'not-configuration',
+  'not-managed',
+  'nothing-due',
+  'in-sync',
+  'explained',
+  'deployer',
+  'service',
+  'duplicate',
+  'recorded',
+  'waiting',
+  'closed',
+  'unchecked',
+  'alerted',
+] as const;
+
+export type Outcome = (typeof OUTCOMES)[number];
+
+export function mostNotable(outcomes: readonly Outcome[], otherwise: Outcome): Outcome {
+  return OUTCOMES.findLast((outcome) => outcomes.includes(outcome)) ?? otherwise;
+}

@@ -1,0 +1,86 @@
+import { judgeCall } from '../attribution/call-risk.js';
+import { judgeTrailTampering } from '../attribution/tampering.js';
+import type { Claim } from '../indexing/claims.js';
+import { intentKey, leadClaim } from '../indexing/intent.js';
+import type { MemoryIndex } from '../indexing/memory.js';
+import { own } from '../json.js';
+import type { Item, Kind, Resource } from '../kinds/kind.js';
+import { uniqueBy } from '../lists.js';
+import { type Judgement, worstFirst } from '../risk.js';
+import { type EntryRef, mayShare } from '../state/entry.js';
+import { type Harmless, whyHarmless } from '../trail/noise.js';
+import type { TrailRecord, Write } from '../trail/record.js';
+import { declarersOf, entryOf, statedFor } from './compare.js';
+import { leadsOf, locate } from './locate.js';
+import { judgeCreation, judgeUnknownTarget, unmanagedCreation } from './unlocated.js';
+
+export interface Explanation {
+  write: Write;
+  changed: EntryRef[];
+  /** From the record alone, since nothing is read live. Absent where the call concerns nothing that is watched. */
+  judgement?: Judgement;
+  harmless?: Harmless;
+  /** Identifiers of what a person created outside every state. */
+  unmanaged: string[];
+}
+
+/** The entries behind the settings that a call touches, and what the items in its record amount to. */
+function explainResource(
+  kind: Kind,
+  resource: Resource,
+  record: TrailRecord,
+  index: MemoryIndex,
+): { entries: Claim[]; judgements: Judgement[] } {
+  const claims = (index.claims.get(intentKey(resource)) ?? []).filter((claim) => mayShare(claim, resource));
+  const entries: Claim[] = [];
+  const judgements: Judgement[] = [];
+  for (const [name, setting] of Object.entries(kind.settings)) {
+    const effect = own(setting.writes, record.write.eventName);
+    if (!effect) continue;
+    if (effect.does === 'replace') {
+      entries.push(...declarersOf(name, setting, claims));
+      continue;
+    }
+    const named = effect.items(record);
+    const statements = [...statedFor(name, setting, claims).byKey.values()].flat();
+    const isNamed = (item: Item): boolean => named.some(({ key }) => key === item.key || key === item.ref);
+    entries.push(...statements.filter(({ item }) => isNamed(item)).map(({ claim }) => claim));
+    // An edit does not say which setting it is in, so it counts for the one that it is most likely in: the first.
+    if (claims.some(({ secret }) => secret.includes(name)) || (effect.does === 'edit' && judgements.length > 0))
+      continue;
+    const context = { account: resource.account, declared: statements.map(({ item }) => item) };
+    for (const item of named.filter(({ text }) => text.length > 0)) {
+      judgements.push(setting.judge(effect.does === 'remove' ? { expected: item } : { actual: item }, context));
+    }
+  }
+  // Deleting a resource takes its parts with it, even where no state holds the parent.
+  const whole = claims.filter(
+    ({ main }) => main || (kind.deletes.includes(record.write.eventName) && !leadClaim(claims)?.main),
+  );
+  return { entries: entries.length > 0 ? entries : whole, judgements };
+}
+
+/** What a record did to the entries in some states. It makes no AWS call. */
+export function explain(record: TrailRecord, index: MemoryIndex): Explanation {
+  const { write } = record;
+  const harmless = whyHarmless(record);
+  if (harmless) return { write, changed: [], harmless, unmanaged: [] };
+  const leads = leadsOf(record);
+  const located = locate(record, leads, index.listingsUnder(leads.terms));
+  const compared = located.resources
+    .filter((found) => found.compared)
+    .map(({ kind, resource }) => explainResource(kind, resource, record, index));
+  const entries = [...compared.flatMap((found) => found.entries), ...located.attributed].map(entryOf);
+  const changed = uniqueBy(entries, ({ state, address }) => `${state} ${address}`);
+  const unmanaged = unmanagedCreation(record, leads, located);
+  const ofChange =
+    changed.length > 0
+      ? (worstFirst(compared.flatMap(({ judgements }) => judgements))[0] ?? judgeCall(record))
+      : undefined;
+  const judgement =
+    judgeTrailTampering(record) ??
+    judgeUnknownTarget(record, leads, located) ??
+    ofChange ??
+    (unmanaged.length > 0 ? judgeCreation(write) : undefined);
+  return { write, changed, judgement, unmanaged };
+}

@@ -1,0 +1,64 @@
+import type { Item, Kind } from '../kinds/kind.js';
+import type { Judgement, Risk } from '../risk.js';
+import type { EntryRef, Place } from '../state/entry.js';
+import { plain } from '../text.js';
+import type { Write } from '../trail/record.js';
+import type { Difference } from './compare.js';
+
+/** A difference as people and other programs see it. */
+export interface ShownDifference extends Judgement, EntryRef {
+  setting: string;
+  label: string;
+  /** Null where there is no such item. A policy has a line for each statement. */
+  expected: string | null;
+  actual: string | null;
+  unconfirmed?: true;
+  conflict?: true;
+  absorbed?: true;
+  cause?: Write;
+  possibleCauses?: Write[];
+}
+
+export type Ending = 'undone' | 'state-agrees' | 'left-state' | 'imported' | 'deleted';
+
+export interface Finding {
+  id: string;
+  status: 'changed' | 'deleted' | 'unmanaged';
+  stage: 'open' | 'absorbed' | 'closed';
+  risk: Risk;
+  /** The highest risk that it has had. Notices go to everyone who heard of it. */
+  peakRisk: Risk;
+  resource: Place & { label: string; id: string; name?: string; link?: string };
+  /** The resource's main entry. An unmanaged resource has none. */
+  entry?: EntryRef;
+  /** The worst first. A closed finding keeps its last ones. */
+  differences: ShownDifference[];
+  ending?: Ending;
+  /** The write that ended it, if one was heard. */
+  endedBy?: Write;
+  history: { time: string; event: 'opened' | 'updated' | 'absorbed' | 'closed' }[];
+}
+
+/** Each line is made plain first, so the only line breaks are ours. */
+function textOf(item: Item | undefined): string | null {
+  return item?.text.map(plain).join('\n') ?? null;
+}
+
+export function shown(
+  kind: Kind,
+  { setting, entry, expected, actual, risk, headline, reason, unconfirmed, conflict, absorbed }: Difference,
+): ShownDifference {
+  return {
+    ...entry,
+    setting,
+    label: kind.settings[setting]?.label ?? kind.label,
+    expected: textOf(expected),
+    actual: textOf(actual),
+    risk,
+    headline,
+    reason,
+    unconfirmed,
+    conflict,
+    absorbed,
+  };
+}

@@ -1,0 +1,72 @@
+import { attribute, termsFor } from '../attribution/attribute.js';
+import { termOf } from '../attribution/identifiers.js';
+import type { Listing } from '../attribution/listing.js';
+import { type Mention, mentionsOf } from '../attribution/mentions.js';
+import { foldId } from '../indexing/intent.js';
+import type { Kind, Resource } from '../kinds/kind.js';
+import { KINDS, settingsTouched } from '../kinds/registry.js';
+import { groupBy, unique } from '../lists.js';
+import { mayShare } from '../state/entry.js';
+import { parseCall } from '../trail/call.js';
+import type { TrailRecord } from '../trail/record.js';
+
+/** What a record gives to go on, before the index is consulted. */
+export interface Leads {
+  mentions: Mention[];
+  /** The index terms to look up. */
+  terms: string[];
+  /** The kinds that know this call, with the identifiers that each finds in it. */
+  calls: { kind: Kind; targets: string[] }[];
+}
+
+export function leadsOf(record: TrailRecord): Leads {
+  const { service, eventName } = record.write;
+  const mentions = mentionsOf(record);
+  const calls = KINDS.filter((kind) => kind.service === service && settingsTouched(kind, eventName).length > 0).map(
+    (kind) => ({ kind, targets: kind.targets(record) }),
+  );
+  return {
+    mentions,
+    calls,
+    terms: unique([...termsFor(record, mentions), ...calls.flatMap(({ targets }) => targets.map(termOf))]),
+  };
+}
+
+export interface Located {
+  /** Resources of known kinds, to be checked. `compared` is false where no entry declares what the call touches. */
+  resources: { kind: Kind; resource: Resource; compared: boolean }[];
+  /** Entries that the call changed in ways that no check will see. */
+  attributed: Listing[];
+}
+
+export function locate(record: TrailRecord, { mentions, calls }: Leads, listings: readonly Listing[]): Located {
+  const { write } = record;
+  const resources = calls.flatMap(({ kind, targets }) => {
+    const place = { account: write.account, region: kind.regional ? write.region : undefined };
+    const isTarget = (name: string): boolean => targets.some((target) => foldId(kind, target) === foldId(kind, name));
+    const described = listings
+      .filter((listing) => listing.describes?.kind === kind.name && mayShare(listing, place))
+      .flatMap(({ describes, names }) =>
+        (describes?.ids ?? [])
+          .filter((id) => isTarget(id) || names.some(isTarget))
+          .map((id) => ({ id, declares: describes?.settings ?? [] })),
+      );
+    const touched = settingsTouched(kind, write.eventName);
+    return [...groupBy(described, ({ id }) => foldId(kind, id)).values()].map((group) => ({
+      kind,
+      resource: { kind: kind.name, id: group[0].id, ...place },
+      compared: group.some(({ declares }) => declares.some((name) => touched.includes(name))),
+    }));
+  });
+  const compared = resources.filter((found) => found.compared);
+  // Only a tag call can act on several sorts of resource at once.
+  if (compared.length > 0 && !parseCall(write.eventName).tagging) return { resources, attributed: [] };
+  const isCompared = ({ describes, type }: Listing): boolean =>
+    compared.some(
+      ({ kind, resource }) =>
+        describes?.kind === kind.name &&
+        describes.ids.includes(resource.id) &&
+        type in (kind.settings.tags?.declared ?? {}),
+    );
+  return { resources, attributed: attribute(record, mentions, listings).filter((listing) => !isCompared(listing)) };
+}

@@ -1,0 +1,44 @@
+import { DriftError } from '../errors.js';
+import { type Intent, resourcesOf } from '../indexing/intent.js';
+import { objectOf, own, parseJson, textOf } from '../json.js';
+import { splitKey } from '../store/keys.js';
+import { parseRecord, type Write } from '../trail/record.js';
+import { check, checkDue } from './check.js';
+import { mostNotable, type Outcome, type RespondContext } from './context.js';
+import { reviewNotice } from './notice.js';
+import { type Decision, respond } from './respond.js';
+import { continueSurvey } from './survey.js';
+import { reviewUnmanaged } from './unmanaged.js';
+
+const WAKERS: Record<string, (context: RespondContext, key: string) => Promise<Outcome>> = {
+  watch: checkDue,
+  notice: reviewNotice,
+  unmanaged: reviewUnmanaged,
+  survey: continueSurvey,
+};
+
+async function checkIntent(context: RespondContext, key: string): Promise<Outcome> {
+  const { claims = [], past = [] } = (await context.table.get<Intent>(key)) ?? {};
+  const outcomes: Outcome[] = [];
+  for (const resource of resourcesOf([...claims, ...past], context))
+    outcomes.push((await check(context, resource, { by: 'state' })).outcome);
+  return mostNotable(outcomes, 'not-managed');
+}
+
+/** Handles one message of the respond queue: a CloudTrail event, or a task from another function. */
+export async function handleMessage(context: RespondContext, body: string): Promise<Decision & { write?: Write }> {
+  const parsed = parseJson(body);
+  if (!parsed.ok) throw new DriftError('bad-input', `the message ${parsed.fault}`);
+  const { task, key } = objectOf(parsed.value);
+  if (task === undefined) {
+    const record = parseRecord(parsed.value);
+    return { ...(await respond(context, record)), write: record.write };
+  }
+  const row = textOf(key) ?? '';
+  const [prefix] = splitKey(row);
+  if (task === 'check' && prefix === 'intent') return { outcome: await checkIntent(context, row), concerns: [row] };
+  // The catalog is due only when it owes an alert, and the next poll sends that.
+  if (task === 'wake')
+    return { outcome: (await own(WAKERS, prefix)?.(context, row)) ?? 'nothing-due', concerns: [row] };
+  throw new DriftError('bad-input', 'the message is not a known task');
+}

@@ -1,0 +1,81 @@
+import type { Failure } from '../aws/failure.js';
+import type { Claim } from '../indexing/claims.js';
+import type { Item, Kind, Resource, Setting } from '../kinds/kind.js';
+import type { LiveReads } from '../kinds/source.js';
+import { declarersOf } from './compare.js';
+
+export interface SettingRead {
+  name: string;
+  setting: Setting;
+  items: Item[];
+}
+
+/** What a live read showed. Each setting asked for is in `read` or in `failed`, unless the resource is deleted. */
+export interface Observation {
+  deleted: boolean;
+  read: SettingRead[];
+  failed: (Failure & { name: string })[];
+}
+
+export interface Viewpoint {
+  reads: LiveReads;
+  /** The account of the credentials. */
+  account: string;
+  /** Evidence that this is the right place to look, for claims that do not say where they are. */
+  seenHere?: boolean;
+}
+
+export function declaredSettings(kind: Kind, claims: readonly Claim[]): string[] {
+  return Object.keys(kind.settings).filter((name) => claims.some(({ settings }) => name in settings));
+}
+
+/** Where to send a resource's reads. A bucket's name is global, but it lives in one region. */
+export function regionOf(resource: Resource, claims: readonly Claim[]): string | undefined {
+  return resource.region ?? claims.find(({ region }) => region)?.region;
+}
+
+export async function observe(
+  kind: Kind,
+  resource: Resource,
+  claims: readonly Claim[],
+  names: readonly string[],
+  from: Viewpoint,
+): Promise<Observation> {
+  const allFail = (reason: string): Observation => ({
+    deleted: false,
+    read: [],
+    failed: names.map((name) => ({ name, reason, transient: false })),
+  });
+  if (resource.account !== from.account) {
+    return allFail(`it is in account ${resource.account}, and the credentials are for ${from.account}`);
+  }
+  const settings = Object.entries(kind.settings).filter(([name]) => names.includes(name));
+  const readings = await Promise.all(
+    settings.map(async ([name, setting]) => ({
+      name,
+      setting,
+      reading: await setting.live.read(from.reads, resource.id),
+    })),
+  );
+  const observation: Observation = { deleted: false, read: [], failed: [] };
+  for (const { name, setting, reading } of readings) {
+    if (reading.status === 'missing') {
+      const placed = claims.some(({ account, region }) => account && (region || !kind.regional));
+      if (placed || from.seenHere) return { deleted: true, read: [], failed: [] };
+      return allFail(
+        'it was not found here, and its state does not say where it is; set the account and region of the state',
+      );
+    }
+    const unreadable = declarersOf(name, setting, claims).find((claim) => claim.settings[name] === 'unreadable');
+    if (reading.status === 'failed')
+      observation.failed.push({ name, reason: reading.reason, transient: reading.transient });
+    else if (unreadable)
+      observation.failed.push({
+        name,
+        reason: `the ${setting.label} of ${unreadable.address} is in a form that cannot be compared`,
+        transient: false,
+      });
+    else observation.read.push({ name, setting, items: reading.value });
+  }
+  return observation;
+}

@@ -1,0 +1,54 @@
+import { departed, type Intent, MOVE_WAIT } from '../indexing/intent.js';
+import type { IndexStatus } from '../indexing/status.js';
+import { isDirect } from './causes.js';
+import { EXISTENCE } from './compare.js';
+import { SETTLE, waitUntil } from './settling.js';
+import type { HeardWrite, Tracked } from './watch.js';
+
+export interface ReleaseContext {
+  now: number;
+  intent: Intent;
+  status?: IndexStatus;
+  writes: readonly HeardWrite[];
+  /** Settings that were just read. Nothing is reported from an older read. */
+  fresh: readonly string[];
+  /** One of the resource's own states is locked or changing. */
+  applying: boolean;
+  /** A first check, whose differences are old and go into one summary. */
+  survey: boolean;
+}
+
+export interface Release {
+  differences: Tracked[];
+  waits: { at: number; setting: string }[];
+}
+
+/** Decides which new differences to report now, and when to look again at those that a state may yet explain. */
+export function release(
+  differences: readonly Tracked[],
+  { now, intent, status, writes, fresh, applying, survey }: ReleaseContext,
+): Release {
+  const pending = differences.filter(
+    ({ reported, cause, setting }) => !reported && !cause?.byDeployer && fresh.includes(setting),
+  );
+  const movingUntil = ({ setting }: Tracked): number | undefined => {
+    const left = departed(intent).filter(({ settings }) => setting in settings || setting === EXISTENCE);
+    const end = Math.max(0, ...left.map(({ until }) => until + MOVE_WAIT));
+    return end > now ? end : undefined;
+  };
+  const applyUnderWay = applying || writes.some((heard) => !isDirect(heard) && now - heard.heardAt < SETTLE);
+  // A revoke and an authorize are one edit to a reader, so what has no cause yet goes out with what has.
+  const goingOut = survey || pending.some(({ cause }) => isDirect(cause));
+  const waitFor = (difference: Tracked): number | undefined => {
+    if (isDirect(difference.cause)) return undefined;
+    const ridesAlong = goingOut && !difference.cause && !applyUnderWay;
+    return movingUntil(difference) ?? (ridesAlong ? undefined : waitUntil(difference.firstSeen, now, status, applying));
+  };
+  const waiting = new Map(pending.map((difference) => [difference, waitFor(difference)]));
+  return {
+    differences: differences.map((difference) =>
+      waiting.has(difference) && waiting.get(difference) === undefined ? { ...difference, reported: true } : difference,
+    ),
+    waits: [...waiting].flatMap(([{ setting }, at]) => (at === undefined ? [] : [{ at, setting }])),
+  };
+}

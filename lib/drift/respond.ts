@@ -1,0 +1,129 @@
+import { judgeCall } from '../attribution/call-risk.js';
+import type { Listing } from '../attribution/listing.js';
+import { safeParameters } from '../attribution/parameters.js';
+import { subjectIdentifiers } from '../attribution/subject.js';
+import { judgeSelfTampering, judgeTrailTampering } from '../attribution/tampering.js';
+import { DriftError } from '../errors.js';
+import { type IndexedListing, matchable } from '../indexing/names.js';
+import type { IndexStatus } from '../indexing/status.js';
+import type { WriteAlert } from '../notify/alert.js';
+import { atLeast, type Judgement, judged } from '../risk.js';
+import { nameKey, STATUS_KEY } from '../store/keys.js';
+import { CLOUDFORMATION, isDeployer, isManual } from '../trail/actor.js';
+import { parseCall } from '../trail/call.js';
+import { whyHarmless } from '../trail/noise.js';
+import type { TrailRecord } from '../trail/record.js';
+import { check } from './check.js';
+import { mostNotable, type Outcome, type RespondContext } from './context.js';
+import { type Leads, type Located, leadsOf, locate } from './locate.js';
+import { giveNotice } from './notice.js';
+import { judgeCreation, judgeUnknownTarget, unmanagedCreation } from './unlocated.js';
+import { noteCreation, noteDeletion, strayKeysOf } from './unmanaged.js';
+import { hear } from './watch.js';
+
+export interface Decision {
+  outcome: Outcome;
+  /** Ids of the resources, and addresses of the entries, that the write concerned. */
+  concerns: string[];
+}
+
+function writeAlert(
+  record: TrailRecord,
+  cause: WriteAlert['cause'],
+  judgement: Judgement,
+  listings: readonly Listing[] = [],
+): WriteAlert {
+  const entries = listings.map(({ state, address, id }) => ({ state, address, id }));
+  return {
+    type: 'write',
+    cause,
+    ...judgement,
+    write: record.write,
+    entries,
+    parameters: safeParameters(record, listings),
+  };
+}
+
+async function reportUncompared(
+  context: RespondContext,
+  record: TrailRecord,
+  leads: Leads,
+  located: Located,
+  status: IndexStatus,
+): Promise<Outcome> {
+  const { write } = record;
+  const { attributed } = located;
+  const tampering = judgeTrailTampering(record);
+  const unknown = judgeUnknownTarget(record, leads, located);
+  const judgement = tampering ?? unknown ?? (attributed.length > 0 ? judgeCall(record) : undefined);
+  if (judgement) {
+    if (isDeployer(write.actor, context.deployers)) return 'deployer';
+    // Services change what they run all day long, but can also be a person's proxy.
+    if (write.actor.origin === 'service' && !atLeast(judgement.risk, 'high')) return 'service';
+    const alert = writeAlert(
+      record,
+      tampering ? 'tampering' : unknown ? 'unknown-target' : 'not-compared',
+      judgement,
+      attributed,
+    );
+    return giveNotice(context, alert, leads.terms.map(nameKey));
+  }
+  const created = unmanagedCreation(record, leads, located);
+  if (created.length === 0) return 'not-managed';
+  if (isDeployer(write.actor, context.deployers)) return 'deployer';
+  if (status.unreadable === 0) return noteCreation(context, write, created);
+  const reason = 'Some states cannot be read, so there is no telling whether one of them holds it.';
+  return giveNotice(
+    context,
+    writeAlert(
+      record,
+      'unchecked',
+      judged(judgeCreation(write).risk, `Creation not checked (${write.eventName})`, reason),
+    ),
+  );
+}
+
+/** Takes one CloudTrail record to a decision. */
+export async function respond(context: RespondContext, record: TrailRecord): Promise<Decision> {
+  const harmless = whyHarmless(record);
+  if (harmless) return { outcome: harmless, concerns: [] };
+  const { write } = record;
+  const leads = leadsOf(record);
+  const byDeployer = isDeployer(write.actor, context.deployers);
+  const tampering =
+    byDeployer && write.actor.via === CLOUDFORMATION
+      ? undefined
+      : judgeSelfTampering(record, leads.mentions, context.ownNames);
+  if (tampering)
+    return { outcome: await giveNotice(context, writeAlert(record, 'tampering', tampering)), concerns: [] };
+
+  const call = parseCall(write.eventName);
+  const deleted = call.effect === 'delete' ? subjectIdentifiers(call, leads.mentions) : [];
+  const [nameKeys, strayKeys] = [leads.terms.map(nameKey), strayKeysOf(deleted)];
+  const rows = await context.table.getMany<unknown>([STATUS_KEY, ...nameKeys, ...strayKeys]);
+  const status = rows.get(STATUS_KEY) as IndexStatus | undefined;
+  if (!status) throw new DriftError('busy', 'the first indexing has not finished; the message will be tried again');
+  const listings = nameKeys.flatMap((key) => (rows.get(key) ?? []) as IndexedListing[]);
+  const located = locate(record, leads, matchable(listings, context.clock()));
+
+  const outcomes: Outcome[] = [];
+  for (const { kind, resource } of located.resources) {
+    const heard = hear(kind, record, byDeployer, context.clock(), await context.digest());
+    outcomes.push(
+      (await check(context, { ...resource, account: resource.account ?? context.account }, { by: 'write', heard }))
+        .outcome,
+    );
+  }
+  outcomes.push(await reportUncompared(context, record, leads, located, status));
+  const concerns = [
+    ...located.resources.map(({ resource }) => resource.id),
+    ...located.attributed.map(({ address }) => address),
+  ];
+  if (
+    strayKeys.some((key) => rows.has(key)) ||
+    (deleted.length > 0 && concerns.length === 0 && isManual(write.actor))
+  ) {
+    outcomes.push(await noteDeletion(context, write, deleted));
+  }
+  return { outcome: mostNotable(outcomes, 'not-managed'), concerns };
+}

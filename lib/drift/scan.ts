@@ -1,0 +1,120 @@
+import type { Aws } from '../aws/clients.js';
+import type { Digest } from '../digest.js';
+import type { Claim } from '../indexing/claims.js';
+import { leadClaim, resourcesOf } from '../indexing/intent.js';
+import type { MemoryIndex } from '../indexing/memory.js';
+import type { Resource } from '../kinds/kind.js';
+import { kindNamed } from '../kinds/registry.js';
+import { LiveReads } from '../kinds/source.js';
+import { batches, groupBy, unique } from '../lists.js';
+import { highest, type Risk, worstFirst } from '../risk.js';
+import { type EntryRef, mayShare } from '../state/entry.js';
+import { compareSetting, deletion, entryOf } from './compare.js';
+import { type ShownDifference, shown } from './finding.js';
+import { declaredSettings, observe, regionOf } from './observe.js';
+
+export interface ScanFinding extends EntryRef {
+  id: string;
+  status: 'changed' | 'deleted';
+  risk: Risk;
+  differences: ShownDifference[];
+}
+
+export interface Unchecked extends EntryRef {
+  type: string;
+  reason: string;
+  /** False for a type that no kind compares, which is no error. */
+  supported: boolean;
+}
+
+export interface ScanResult {
+  checked: number;
+  findings: ScanFinding[];
+  unchecked: Unchecked[];
+}
+
+export interface ScanContext {
+  aws: Aws;
+  account: string;
+  region: string;
+  digest: Digest;
+  onProgress(done: number, total: number): void;
+}
+
+/** How many resources are read between reports of progress. */
+const SLICE = 200;
+
+interface Subject {
+  resource: Resource;
+  claims: Claim[];
+  settings: string[];
+}
+
+async function scanOne(
+  { resource, claims, settings }: Subject,
+  reads: LiveReads,
+  { account, digest }: ScanContext,
+): Promise<ScanResult> {
+  const kind = kindNamed(resource.kind);
+  const lead = leadClaim(claims);
+  if (!lead) return { checked: 0, findings: [], unchecked: [] };
+  const { deleted, read, failed } = await observe(kind, resource, claims, settings, { reads, account });
+  const comparison = { kind, claims, account, digest };
+  const differences = deleted
+    ? deletion(comparison)
+    : read.flatMap(({ name, setting, items }) => compareSetting(name, setting, items, comparison));
+  const finding: ScanFinding = {
+    ...entryOf(lead),
+    id: resource.id,
+    status: deleted ? 'deleted' : 'changed',
+    risk: highest(differences.map(({ risk }) => risk)),
+    differences: worstFirst(differences).map((difference) => shown(kind, difference)),
+  };
+  const reasons =
+    settings.length === 0
+      ? ['its entry has none of the attributes that are compared']
+      : unique(failed.map(({ reason }) => reason));
+  return {
+    checked: reasons.length === 0 ? 1 : 0,
+    findings: differences.length > 0 ? [finding] : [],
+    unchecked:
+      reasons.length > 0 ? [{ ...entryOf(lead), type: lead.type, reason: reasons.join('; '), supported: true }] : [],
+  };
+}
+
+/** Compares every resource of a known kind with what is live. It has no history, and stores nothing. */
+export async function scan(index: MemoryIndex, context: ScanContext): Promise<ScanResult> {
+  const subjects = [...index.claims.values()].flatMap((all) =>
+    resourcesOf(all, context).map((resource): Subject => {
+      const claims = all.filter((claim) => mayShare(claim, resource));
+      return { resource, claims, settings: declaredSettings(kindNamed(resource.kind), claims) };
+    }),
+  );
+  // Resources that need the same reads in the same place share batches.
+  const groups = groupBy(subjects, ({ resource, claims, settings }) =>
+    [resource.kind, resource.account, regionOf(resource, claims), settings].join(),
+  );
+  const slices = [...groups.values()].flatMap((group) => batches(group, SLICE));
+  const results: ScanResult[] = [];
+  for (const slice of slices) {
+    const [first] = slice;
+    const reads = new LiveReads(
+      context.aws,
+      slice.map(({ resource }) => resource.id),
+      first && regionOf(first.resource, first.claims),
+    );
+    results.push(...(await Promise.all(slice.map((subject) => scanOne(subject, reads, context)))));
+    context.onProgress(results.length, subjects.length);
+  }
+  const unsupported = index.uncompared.map((listing) => ({
+    ...entryOf(listing),
+    type: listing.type,
+    reason: `${listing.type} is not compared yet`,
+    supported: false,
+  }));
+  return {
+    checked: results.reduce((sum, { checked }) => sum + checked, 0),
+    findings: worstFirst(results.flatMap(({ findings }) => findings)),
+    unchecked: [...results.flatMap(({ unchecked }) => unchecked), ...unsupported],
+  };
+}

@@ -1,0 +1,175 @@
+import type { Claim } from '../indexing/claims.js';
+import { departed, type Intent, MOVE_WAIT } from '../indexing/intent.js';
+import { uniqueBy } from '../lists.js';
+import { atLeast } from '../risk.js';
+import { causeOf, isDirect, namesItem, timeOf } from './causes.js';
+import {
+  type Comparison,
+  type Correction,
+  compareSetting,
+  type Difference,
+  deletion,
+  EXISTENCE,
+  liveByKey,
+  sameItem,
+  statedFor,
+} from './compare.js';
+import type { Observation, SettingRead } from './observe.js';
+import type { Tracked, Watch } from './watch.js';
+
+export interface TrackContext extends Comparison {
+  intent: Intent;
+  now: number;
+}
+
+export interface Tracking extends Pick<Watch, 'differences' | 'corrections' | 'reads'> {
+  /** Whether a reported difference ended because state changed, with live as it was. */
+  stateAgreed: boolean;
+}
+
+function isSame(a: Difference, b: Difference): boolean {
+  return a.setting === b.setting && a.key === b.key && sameItem(a.actual, b.actual);
+}
+
+function follow(
+  difference: Difference,
+  known: readonly Tracked[],
+  watch: Watch,
+  { now, digest }: TrackContext,
+): Tracked {
+  const before = known.find((other) => isSame(other, difference));
+  const read = watch.reads[difference.setting];
+  const tracked: Tracked = before
+    ? {
+        ...difference,
+        firstSeen: before.firstSeen,
+        absentAt: before.absentAt,
+        ref: before.ref,
+        cause: before.cause,
+        reported: before.reported,
+      }
+    : {
+        ...difference,
+        firstSeen: now,
+        absentAt: read?.at,
+        ref: read?.refs.find(([key]) => key === difference.key)?.[1],
+      };
+  return { ...tracked, cause: causeOf(tracked, watch.writes, digest) };
+}
+
+/** The claims as they stood at a time, as far as history shows. */
+function claimsAt({ claims, past }: Intent, time: number): Claim[] {
+  return uniqueBy<Claim>(
+    [...past.filter(({ replacedAt }) => replacedAt >= time), ...claims],
+    ({ identity }) => identity,
+  );
+}
+
+/** Drift that state absorbed before its write was heard. Only a record that names the item is evidence enough. */
+function absorbedUnseen({ name, setting, items }: SettingRead, watch: Watch, context: TrackContext): Tracked[] {
+  const unanswered = watch.writes.filter((heard) => !heard.answered && isDirect(heard) && name in heard.effects);
+  return unanswered.flatMap((heard) => {
+    if (!context.intent.past.some(({ replacedAt }) => replacedAt >= timeOf(heard))) return [];
+    return compareSetting(name, setting, items, { ...context, claims: claimsAt(context.intent, timeOf(heard)) })
+      .map((difference): Tracked => ({ ...difference, firstSeen: timeOf(heard), cause: heard }))
+      .filter((difference) => namesItem(heard, difference, context.digest));
+  });
+}
+
+function trackSetting(read: SettingRead, watch: Watch, context: TrackContext): Omit<Tracking, 'reads'> {
+  const { name, setting, items } = read;
+  const { claims, intent, now } = context;
+  const { byKey } = statedFor(name, setting, claims);
+  const stated = (key: string): Correction['stated'] => byKey.get(key)?.[0]?.item;
+  const live = liveByKey(name, setting, items, context);
+  // A refresh can rewrite any entry, but only code can add one.
+  const declaredSince = (key: string, time: number): boolean =>
+    claims.some(({ main, since, settings }) => {
+      const declared = settings[name];
+      return (
+        !main &&
+        since > time &&
+        Array.isArray(declared) &&
+        (setting.parts === 'whole' || declared.some((item) => item.key === key))
+      );
+    });
+
+  const corrections = watch.corrections.filter(
+    (correction) =>
+      correction.setting === name &&
+      sameItem(stated(correction.key), correction.stated) &&
+      !declaredSince(correction.key, correction.since),
+  );
+  const known = [
+    ...watch.differences.filter((difference) => difference.setting === name),
+    ...absorbedUnseen(read, watch, context),
+  ];
+  const compare = (): Tracked[] =>
+    compareSetting(name, setting, items, context, corrections).map((difference) =>
+      follow(difference, known, watch, context),
+    );
+  const correct = (
+    { key, entry }: Tracked,
+    intended: Correction['intended'],
+    reason: Correction['reason'],
+    since: number,
+  ): void => {
+    corrections.push({ setting: name, key, entry, stated: stated(key), intended, reason, since });
+  };
+
+  const current = compare();
+  const agreed = uniqueBy(known, ({ key }) => key).filter(
+    ({ key, actual }) => sameItem(live.get(key)?.item, actual) && !current.some((difference) => difference.key === key),
+  );
+  for (const difference of agreed) {
+    const isSerious = atLeast(difference.risk, 'high') && (difference.reported || isDirect(difference.cause));
+    if (isSerious && !difference.conflict && !declaredSince(difference.key, difference.firstSeen)) {
+      correct(difference, difference.expected, 'absorbed', difference.firstSeen);
+    }
+  }
+
+  // An apply that destroys a part leaves the item in the parent's copy.
+  const lastRead = watch.reads[name]?.at ?? 0;
+  const partLeft = departed(intent).some(
+    ({ main, settings, until }) => !main && name in settings && (now - until < MOVE_WAIT || lastRead < until),
+  );
+  for (const difference of partLeft ? current : []) {
+    const fromCopy =
+      byKey.get(difference.key)?.every(({ claim }) => claim.main) &&
+      !corrections.some(({ key }) => key === difference.key);
+    if (fromCopy && !isDirect(difference.cause)) correct(difference, difference.actual, 'released', now);
+  }
+
+  return { differences: compare(), corrections, stateAgreed: agreed.some(({ reported }) => reported) };
+}
+
+/** Brings the remembered differences up to date with one live read. Settings that were not read keep theirs. */
+export function track(watch: Watch, { deleted, read }: Observation, context: TrackContext): Tracking {
+  if (deleted) {
+    const differences = deletion(context).map((difference) => follow(difference, watch.differences, watch, context));
+    return { differences, corrections: watch.corrections, reads: watch.reads, stateAgreed: false };
+  }
+  const tracked = read.map((one) => trackSetting(one, watch, context));
+  const wasRead = ({ setting }: { setting: string }): boolean =>
+    read.some(({ name }) => name === setting) || (setting === EXISTENCE && read.length > 0);
+  const reads = { ...watch.reads };
+  for (const { name, setting, items } of read) {
+    const refs = [...liveByKey(name, setting, items, context)].flatMap(([key, { item }]): [string, string][] =>
+      item.ref ? [[key, item.ref]] : [],
+    );
+    reads[name] = { at: context.now, refs };
+    reads[EXISTENCE] = { at: context.now, refs: [] };
+  }
+  return {
+    differences: [
+      ...watch.differences.filter((difference) => !wasRead(difference)),
+      ...tracked.flatMap(({ differences }) => differences),
+    ],
+    corrections: [
+      ...watch.corrections.filter((correction) => !wasRead(correction)),
+      ...tracked.flatMap(({ corrections }) => corrections),
+    ],
+    reads,
+    stateAgreed: tracked.some(({ stateAgreed }) => stateAgreed),
+  };
+}

@@ -1,0 +1,75 @@
+import type { Digest } from '../digest.js';
+import { foldId } from '../indexing/intent.js';
+import { own } from '../json.js';
+import type { Effect, Kind, Resource } from '../kinds/kind.js';
+import { kindNamed, settingsTouched } from '../kinds/registry.js';
+import { unique } from '../lists.js';
+import { rowKey } from '../store/keys.js';
+import type { TrailRecord, Write } from '../trail/record.js';
+import { type Correction, type Difference, EXISTENCE } from './compare.js';
+import type { Finding } from './finding.js';
+
+/** A write, and what it can have done to one resource. */
+export interface HeardWrite {
+  write: Write;
+  /** By setting. `names` are digests of the keys and ids of the items that its record names. */
+  effects: Record<string, { does: Effect['does']; names: string[] }>;
+  byDeployer: boolean;
+  heardAt: number;
+  /** Set once its settings have been compared, or someone has been told that they could not be. */
+  answered?: true;
+}
+
+export interface Tracked extends Difference {
+  firstSeen: number;
+  /** The last read that did not show it. */
+  absentAt?: number;
+  /** AWS's id for the item when it was last seen live. */
+  ref?: string;
+  cause?: HeardWrite;
+  reported?: true;
+}
+
+/** All that is remembered about one resource between checks. */
+export interface Watch {
+  resource: Resource;
+  writes: HeardWrite[];
+  /** By setting: when it was last read, and the ids that its items had. */
+  reads: Record<string, { at: number; refs: [key: string, ref: string][] }>;
+  differences: Tracked[];
+  corrections: Correction[];
+  /** Every wait is a later read of some settings. */
+  rereads: { at: number; settings: string[] }[];
+  seenLive?: true;
+  staleSince?: number;
+  failingSince?: number;
+  finding?: Finding;
+}
+
+export function watchKey({ kind, id, account, region }: Resource): string {
+  return rowKey('watch', account, region, kind, foldId(kindNamed(kind), id));
+}
+
+export function newWatch(resource: Resource): Watch {
+  return { resource, writes: [], reads: {}, differences: [], corrections: [], rereads: [] };
+}
+
+export function hear(kind: Kind, record: TrailRecord, byDeployer: boolean, now: number, digest: Digest): HeardWrite {
+  const { write } = record;
+  const deletes = kind.deletes.includes(write.eventName);
+  const effects = settingsTouched(kind, write.eventName).map((name): [string, HeardWrite['effects'][string]] => {
+    // Creating a resource anew replaces every setting; deleting it explains only that it is gone.
+    const effect = own(kind.settings[name]?.writes ?? {}, write.eventName);
+    if (!effect || effect.does === 'replace') return [name, { does: deletes ? 'remove' : 'replace', names: [] }];
+    return [name, { does: effect.does, names: unique(effect.items(record).map(({ key }) => digest(key))) }];
+  });
+  if (deletes) effects.push([EXISTENCE, { does: 'replace', names: [] }]);
+  return { write, effects: Object.fromEntries(effects), byDeployer, heardAt: now };
+}
+
+/** Adds a later read, joining one that is planned for about the same time. */
+export function planRead(rereads: Watch['rereads'], at: number, settings: readonly string[]): Watch['rereads'] {
+  const near = rereads.find((reread) => Math.abs(reread.at - at) < 20_000);
+  const joined = { at: Math.max(at, near?.at ?? 0), settings: unique([...(near?.settings ?? []), ...settings]) };
+  return [...rereads.filter((reread) => reread !== near), joined];
+}

@@ -1,0 +1,64 @@
+import type { Failure } from '../aws/failure.js';
+import type { Alert } from '../notify/alert.js';
+import type { Pedigree } from '../state/lineage.js';
+import { MINUTE } from '../time.js';
+
+export interface CatalogObject {
+  /** Absent until a version is dealt with for good, so that the next poll reads it again. */
+  etag?: string;
+  /** Set once it has been read as a state. */
+  pedigree?: Pedigree;
+  /** It was there before its location was first listed, so its differences go into a summary. */
+  backlog?: true;
+  /** The state that it is a copy of. */
+  copyOf?: string;
+  /** Reads that were begun and never ended. */
+  crashes?: number;
+}
+
+export interface StandingProblem extends Failure {
+  since: number;
+  told: boolean;
+  /** Whether entries may be missing from the index because of it. */
+  blinding: boolean;
+}
+
+/** The index function's own record. Its lease makes that function the index's only writer. */
+export interface Catalog {
+  /** Changes when the same states would be indexed differently. */
+  recipe: string;
+  /** URLs of the locations that have been listed. */
+  listed: string[];
+  objects: Record<string, CatalogObject>;
+  /** By state, location, lock table or `CloudTrail`. */
+  problems: Record<string, StandingProblem>;
+  /** States that are indexed and await their first checks. */
+  unsurveyed: string[];
+  changedAt: number;
+  trailCheckedAt: number;
+}
+
+export function emptyCatalog(): Catalog {
+  return { recipe: '', listed: [], objects: {}, problems: {}, unsurveyed: [], changedAt: 0, trailCheckedAt: 0 };
+}
+
+export function noteProblem(catalog: Catalog, subject: string, failure: Failure, now: number, blinding = true): void {
+  const { since = now, told = false } = catalog.problems[subject] ?? {};
+  catalog.problems[subject] = { ...failure, since, told, blinding };
+}
+
+/** A passing fault is mentioned only if it does not pass. */
+const PATIENCE = 10 * MINUTE;
+
+/** One alert for the problems that are new, and one for those that have ended. Marks them as told. */
+export function problemAlerts(before: Catalog['problems'], after: Catalog['problems'], now: number): Alert[] {
+  const fresh = Object.entries(after).filter(
+    ([, { told, transient, since }]) => !told && (!transient || now - since >= PATIENCE),
+  );
+  for (const [, problem] of fresh) problem.told = true;
+  const ended = Object.entries(before).filter(([subject, { told }]) => told && !after[subject]);
+  return [fresh, ended].flatMap((group): Alert[] => {
+    const problems = group.map(([subject, { reason }]) => ({ subject, message: reason }));
+    return group.length > 0 ? [{ type: 'problem', risk: 'high', resolved: group === ended, problems }] : [];
+  });
+}

@@ -1,0 +1,93 @@
+import { GLOBAL_SERVICES } from '../aws/partition.js';
+import type { Digest } from '../digest.js';
+import { own, textOf } from '../json.js';
+import type { Item, Kind, Setting } from '../kinds/kind.js';
+import { KINDS } from '../kinds/registry.js';
+import type { Entry, EntryRef, Place } from '../state/entry.js';
+import { HIDDEN } from '../state/secrets.js';
+
+/** What one entry says one resource should be. */
+export interface Claim extends EntryRef, Place {
+  type: string;
+  /** The same for an entry wherever it is moved. */
+  identity: string;
+  kind: string;
+  id: string;
+  /** What people call the resource, where that is not its id. */
+  name?: string;
+  main: boolean;
+  settings: Record<string, Item[] | 'unreadable'>;
+  /** Names of the settings that are secret. */
+  secret: string[];
+  /** When it was first indexed. */
+  since: number;
+}
+
+export function claimsOf(state: string, entry: Entry): Claim[] {
+  const { address, type, attributes, account } = entry;
+  return KINDS.flatMap((kind) => {
+    const role = own(kind.entries, type);
+    if (!role) return [];
+    const settings: Claim['settings'] = {};
+    const secret: string[] = [];
+    for (const [name, { declared }] of Object.entries(kind.settings)) {
+      const declaration = own(declared, type);
+      const items = declaration?.attributes.some((attribute) => attribute in attributes)
+        ? declaration.items(attributes)
+        : undefined;
+      if (items === undefined) continue;
+      settings[name] = items;
+      if (declaration?.attributes.some((attribute) => entry.secret.includes(attribute))) secret.push(name);
+    }
+    const region = GLOBAL_SERVICES.includes(kind.service) ? undefined : entry.region;
+    const name = role.main && !entry.secret.includes('name') ? textOf(attributes.name) : undefined;
+    const identity = `${type} ${entry.id || address} ${account ?? ''}`;
+    return role
+      .ids(attributes)
+      .map((id) => ({
+        state,
+        address,
+        type,
+        identity,
+        kind: kind.name,
+        id,
+        name: name === id ? undefined : name,
+        main: role.main,
+        account,
+        region,
+        settings,
+        secret,
+        since: 0,
+      }));
+  });
+}
+
+/** Replaces a secret item's content with digests, which can still be compared. */
+export function seal(item: Item, setting: Setting, isSecretSetting: boolean, digest: Digest): Item {
+  if (item.sealed || !(isSecretSetting || setting.isSecret?.(item.key))) return item;
+  const text = setting.keysAreValues || item.key === '' ? HIDDEN : `${item.key}: ${HIDDEN}`;
+  return {
+    ...item,
+    key: setting.keysAreValues ? digest(item.key) : item.key,
+    value: digest(item.value),
+    text: [text],
+    sealed: true,
+  };
+}
+
+/** A parent's copy repeats its parts' values without their marks, so a setting is secret in all claims or in none. */
+export function sealer(kind: Kind, claims: readonly Claim[], digest: Digest): <C extends Claim>(claim: C) => C {
+  const secret = Object.keys(kind.settings).filter((name) => claims.some((claim) => claim.secret.includes(name)));
+  return (claim) => {
+    const settings = Object.entries(claim.settings).map(([name, items]) => {
+      const setting = own(kind.settings, name);
+      return [
+        name,
+        items === 'unreadable' || !setting
+          ? items
+          : items.map((item) => seal(item, setting, secret.includes(name), digest)),
+      ];
+    });
+    return { ...claim, settings: Object.fromEntries(settings), secret };
+  };
+}

@@ -1,0 +1,39 @@
+import type { Listing } from '../attribution/listing.js';
+import type { Digest } from '../digest.js';
+import { kindNamed } from '../kinds/registry.js';
+import { addTo, unique } from '../lists.js';
+import type { State } from '../state/entry.js';
+import { type Claim, sealer } from './claims.js';
+import { contributionOf } from './contributions.js';
+import { intentKey } from './intent.js';
+
+/** The index of the command line, which has no table and no history. */
+export interface MemoryIndex {
+  /** By intent key. */
+  claims: Map<string, Claim[]>;
+  /** Entries of types that no kind compares. */
+  uncompared: Listing[];
+  listingsUnder(terms: readonly string[]): Listing[];
+}
+
+export function indexInMemory(states: readonly State[], digest: Digest): MemoryIndex {
+  const byTerm = new Map<string, Listing[]>();
+  const byKey = new Map<string, Claim[]>();
+  const uncompared: Listing[] = [];
+  for (const { name, entries } of states) {
+    for (const entry of entries) {
+      const { listing, terms, claims } = contributionOf(name, entry);
+      for (const term of terms) addTo(byTerm, term, listing);
+      for (const claim of claims) addTo(byKey, intentKey(claim), claim);
+      if (claims.length === 0) uncompared.push(listing);
+    }
+  }
+  for (const [key, claims] of byKey) {
+    if (claims[0]) byKey.set(key, claims.map(sealer(kindNamed(claims[0].kind), claims, digest)));
+  }
+  return {
+    claims: byKey,
+    uncompared,
+    listingsUnder: (terms) => unique(terms.flatMap((term) => byTerm.get(term) ?? [])),
+  };
+}

@@ -1,0 +1,19 @@
+/** What the respond function needs to know of the index as a whole. There is no such row until every state is indexed. */
+export interface IndexStatus {
+  /** When the last complete poll began. Every state that S3 had by then is indexed. */
+  polledAt: number;
+  /** When a state last changed. */
+  changedAt: number;
+  /** Whether that poll found any watched state locked. */
+  locked: boolean;
+  /** How many states or locations cannot be read. */
+  unreadable: number;
+}
+
+/** The version of one state that the index has dealt with. */
+export interface StateVersion {
+  etag: string;
+  readAt: number;
+  /** Set if that version could not be used, so the index still holds an earlier one. */
+  problem?: string;
+}

@@ -1,0 +1,183 @@
+import { describeFailure } from '../aws/failure.js';
+import { parseS3Uri, type S3Object, uriOf } from '../aws/s3-objects.js';
+import type { Config, StateLocation } from '../config/schema.js';
+import { hash } from '../digest.js';
+import { DriftError } from '../errors.js';
+import { canonical } from '../json.js';
+import { KINDS } from '../kinds/registry.js';
+import { unique } from '../lists.js';
+import { listLocation, locationHolds, NO_STATE } from '../state/bucket.js';
+import { createKeyring } from '../state/keyring.js';
+import { CATALOG_KEY, STATUS_KEY } from '../store/keys.js';
+import { tryUpdate } from '../store/update.js';
+import { HOUR, MINUTE } from '../time.js';
+import { type Catalog, emptyCatalog, noteProblem, problemAlerts } from './catalog.js';
+import { type IndexContext, indexObject, type Pass, reject, removeState } from './index-object.js';
+import { holdsLock } from './locks.js';
+import type { IndexStatus } from './status.js';
+import { planSurvey } from './survey-plan.js';
+import { trailProblem } from './trail-health.js';
+
+/** Raise it when the same state gives different rows, so that an upgrade reads every state again. */
+const INDEX_REVISION = 1;
+/** Only a state this large could kill the function, so only then is the attempt recorded first. */
+const RISKY_BYTES = 16 * 1024 * 1024;
+const MAX_CRASHES = 3;
+const TRAIL = 'CloudTrail';
+
+export interface SyncResult {
+  read: string[];
+  /** False if time ran out. The next poll goes on from there. */
+  complete: boolean;
+  problems: number;
+}
+
+interface Listed {
+  found: Map<string, { object: S3Object; location: StateLocation }>;
+  /** Locations that could not be listed. What was indexed from them stays. */
+  failed: StateLocation[];
+  locked: boolean;
+}
+
+function recipeOf({ states, secretAttributes }: Config): string {
+  const kinds = KINDS.map(({ name, entries, settings }) => [name, Object.keys(entries), Object.keys(settings)]);
+  const places = states.filter(({ account, region }) => account ?? region);
+  return hash(canonical([INDEX_REVISION, kinds, places, secretAttributes]));
+}
+
+function isIn(name: string, location: StateLocation): boolean {
+  const { bucket, key } = parseS3Uri(name);
+  return bucket === parseS3Uri(location.url).bucket && locationHolds(location)(key);
+}
+
+async function listAll({ context, catalog }: Pass): Promise<Listed> {
+  const { aws, config, clock } = context;
+  const listed: Listed = { found: new Map(), failed: [], locked: false };
+  // Locks first: an apply uploads its state before it unlocks, so "no lock" then vouches for the listing.
+  for (const table of config.lockTables) {
+    try {
+      listed.locked = (await holdsLock(aws, table, config.states)) || listed.locked;
+      delete catalog.problems[table];
+    } catch (error) {
+      noteProblem(catalog, table, describeFailure(error, 'dynamodb:Scan'), clock(), false);
+    }
+  }
+  for (const location of config.states) {
+    try {
+      const { candidates, locked } = await listLocation(aws, location);
+      listed.locked ||= locked;
+      for (const object of candidates) {
+        listed.found.set(uriOf(object), { object, location });
+        catalog.objects[uriOf(object)] ??= catalog.listed.includes(location.url) ? {} : { backlog: true };
+      }
+      catalog.listed = unique([...catalog.listed, location.url]);
+    } catch (error) {
+      listed.failed.push(location);
+      noteProblem(catalog, locationSubject(location), describeFailure(error, 's3:ListBucket'), clock());
+    }
+  }
+  return listed;
+}
+
+/** Distinct from a state's name, which a location's URL can also be. */
+function locationSubject({ url }: StateLocation): string {
+  return `states in ${url}`;
+}
+
+function reviewLocations({ context: { config, clock }, catalog }: Pass, { found, failed }: Listed): void {
+  for (const location of config.states.filter((candidate) => !failed.includes(candidate))) {
+    const hasState = [...found.keys()].some(
+      (name) => (catalog.objects[name]?.pedigree || catalog.problems[name]) && isIn(name, location),
+    );
+    if (hasState) delete catalog.problems[locationSubject(location)];
+    else noteProblem(catalog, locationSubject(location), { reason: NO_STATE, transient: false }, clock());
+  }
+  const subjects = new Set([
+    TRAIL,
+    ...config.lockTables,
+    ...config.states.map(locationSubject),
+    ...Object.keys(catalog.objects),
+  ]);
+  for (const subject of Object.keys(catalog.problems)) if (!subjects.has(subject)) delete catalog.problems[subject];
+  catalog.listed = catalog.listed.filter((url) => config.states.some((location) => location.url === url));
+}
+
+async function reviewTrail({ context: { aws, region, clock }, catalog }: Pass): Promise<void> {
+  if (clock() - catalog.trailCheckedAt < (catalog.problems[TRAIL] ? 5 * MINUTE : HOUR)) return;
+  catalog.trailCheckedAt = clock();
+  const failure = await trailProblem(aws, region).then(
+    (reason) => (reason === undefined ? undefined : { reason, transient: false }),
+    (error: unknown) => describeFailure(error, 'cloudtrail:DescribeTrails'),
+  );
+  if (failure) noteProblem(catalog, TRAIL, failure, clock(), false);
+  else delete catalog.problems[TRAIL];
+}
+
+async function indexChanged(
+  pass: Pass,
+  { found }: Listed,
+  deadline: number,
+  checkpoint: (catalog: Catalog) => Promise<void>,
+): Promise<Omit<SyncResult, 'problems'>> {
+  const { context, catalog } = pass;
+  const read: string[] = [];
+  // New versions go before retries, which could otherwise use up every pass.
+  const changed = [...found]
+    .filter(([name, { object }]) => catalog.objects[name]?.etag !== object.etag)
+    .sort(([a], [b]) => Number(a in catalog.problems) - Number(b in catalog.problems));
+  for (const [name, { object, location }] of changed) {
+    if (context.clock() > deadline) return { read, complete: name in catalog.problems };
+    const crashes = catalog.objects[name]?.crashes ?? 0;
+    if (crashes >= MAX_CRASHES) {
+      await reject(
+        pass,
+        object,
+        new DriftError('bad-state', 'indexing it keeps running out of memory or time; split it'),
+      );
+      continue;
+    }
+    if (object.size > RISKY_BYTES) {
+      catalog.objects[name] = { ...catalog.objects[name], crashes: crashes + 1 };
+      await checkpoint(catalog);
+    }
+    await indexObject(pass, object, location);
+    read.push(name);
+  }
+  return { read, complete: true };
+}
+
+/** Brings the index up to date with S3, starting no state after `deadline`. Undefined if another worker is doing so. */
+export function sync(context: IndexContext, deadline: number): Promise<SyncResult | undefined> {
+  const { aws, config, clock, table } = context;
+  return tryUpdate<Catalog, SyncResult>(context, CATALOG_KEY, async (stored, checkpoint) => {
+    const catalog = stored ?? emptyCatalog();
+    const problemsBefore = structuredClone(catalog.problems);
+    const pass: Pass = { context, catalog, keyring: createKeyring(aws, config.stateEncryption) };
+    const polledAt = clock();
+    await context.digest();
+    if (catalog.recipe !== recipeOf(config)) {
+      catalog.recipe = recipeOf(config);
+      for (const object of Object.values(catalog.objects)) Object.assign(object, { etag: undefined, backlog: true });
+    }
+
+    const listed = await listAll(pass);
+    // Removals first, so that a renamed state is not taken for a copy of itself.
+    for (const name of Object.keys(catalog.objects)) {
+      if (!listed.found.has(name) && !listed.failed.some((location) => isIn(name, location)))
+        await removeState(pass, name);
+    }
+    const { read, complete } = await indexChanged(pass, listed, deadline, checkpoint);
+    await reviewTrail(pass);
+
+    if (complete) {
+      reviewLocations(pass, listed);
+      const unreadable = Object.values(catalog.problems).filter(({ blinding }) => blinding).length;
+      await table.put<IndexStatus>(STATUS_KEY, {
+        value: { polledAt, changedAt: catalog.changedAt, locked: listed.locked, unreadable },
+      });
+      await planSurvey(pass);
+    }
+    const alerts = problemAlerts(problemsBefore, catalog.problems, clock());
+    return { value: catalog, alerts, result: { read, complete, problems: Object.keys(catalog.problems).length } };
+  });
+}

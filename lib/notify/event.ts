@@ -1,0 +1,28 @@
+import type { Alert } from './alert.js';
+
+export const EVENT_SOURCE = 'drift-responder';
+
+export const DETAIL_TYPES: Record<Alert['type'], string> = {
+  finding: 'Drift Finding',
+  write: 'Drift Write',
+  summary: 'Drift Summary',
+  problem: 'Drift Responder Problem',
+};
+
+export type EventDetail = Alert & { formatVersion: 1; truncated?: true };
+
+/** Within the smallest limit of EventBridge and its targets. */
+const MAX_DETAIL_BYTES = 250_000;
+
+/** An alert as JSON. If it is too large, long lists and texts are cut and `truncated` is set. */
+export function eventDetail(alert: Alert): string {
+  const detail: EventDetail = { formatVersion: 1, ...alert };
+  let json = JSON.stringify(detail);
+  for (let room = 256; Buffer.byteLength(json) > MAX_DETAIL_BYTES && room >= 1; room /= 2) {
+    json = JSON.stringify({ ...detail, truncated: true }, (_, value: unknown) => {
+      if (typeof value === 'string') return value.slice(0, 1000 + room * 16);
+      return Array.isArray(value) ? value.slice(0, room) : value;
+    });
+  }
+  return json;
+}

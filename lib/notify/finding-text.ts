@@ -1,0 +1,135 @@
+import type { Ending, Finding, ShownDifference } from '../drift/finding.js';
+import { groupBy, unique, uniqueBy } from '../lists.js';
+import type { Write } from '../trail/record.js';
+import type { FindingAlert } from './alert.js';
+import { beforeAndAfter, capitalised, caveatsOf, field, recordLink, when, where, whoLines } from './phrases.js';
+import type { Draft } from './text.js';
+
+const MAX_DIFFERENCES = 50;
+
+const ENDINGS: Record<Ending, [subject: string, sentence: string]> = {
+  undone: ['Change undone', 'It matches its state again.'],
+  'state-agrees': ['Change now in state', 'Its state now declares what is live.'],
+  'left-state': [
+    'No longer watched',
+    'No watched state holds it any more. If it still exists, the change may still be in place.',
+  ],
+  imported: ['Now managed', 'A watched state now holds it.'],
+  deleted: ['Deleted again', 'It has been deleted.'],
+};
+
+function nameOf({ resource: { label, id, name } }: Finding): string {
+  return `${label} ${name ? `${name} (${id})` : id}`;
+}
+
+function whoSection({ differences }: Finding): string[] {
+  const byEvent = (writes: Write[]): Write[] => uniqueBy(writes, ({ eventId }) => eventId).slice(0, 5);
+  const causes = byEvent(differences.flatMap(({ cause }) => cause ?? []));
+  if (causes.length > 0) return causes.flatMap((cause) => whoLines(cause));
+  const possible = byEvent(differences.flatMap(({ possibleCauses = [] }) => possibleCauses));
+  if (possible.length > 0) return possible.flatMap((write) => whoLines(write, 'Possibly'));
+  return [field('Who', 'not known: no recorded call explains this')];
+}
+
+/** One setting's differences together, so that an edited rule reads as one change. The worst is first. */
+function changeLines(group: [ShownDifference, ...ShownDifference[]], finding: Finding): string[] {
+  const [worst] = group;
+  const side = (label: string, which: 'before' | 'after'): string[] => {
+    const lines = group.flatMap((difference) => beforeAndAfter(difference)[which]);
+    return (lines.length > 0 ? lines : ['(none)']).map((line) => field(label, line));
+  };
+  const { entry } = finding;
+  const parts = group.filter(({ address, state }) => entry && (address !== entry.address || state !== entry.state));
+  const isShared = unique(finding.differences.flatMap(({ cause }) => cause?.actor.name ?? [])).length > 1;
+  const isPartlyExplained = finding.differences.some(({ cause }) => cause);
+  const unexplained = isPartlyExplained
+    ? group.filter(({ cause }) => !cause).flatMap((difference) => Object.values(beforeAndAfter(difference)).flat())
+    : [];
+  const details = [
+    ...side('Before', 'before'),
+    ...side('After', 'after'),
+    ...unique(group.filter(({ risk }) => risk === worst.risk).map(({ reason }) => field('Why', reason))),
+    ...unique(parts.map(({ address, state }) => field('Entry', `${address} in ${state}`))),
+    ...unique(group.flatMap(({ cause }) => (cause && isShared ? field('By', cause.actor.name) : []))),
+    ...unique(group.flatMap(caveatsOf)).map((caveat) => field('Note', caveat)),
+    ...unexplained.map((line) => field('Note', `No call heard so far names "${line}".`)),
+  ];
+  return [
+    `* ${capitalised(worst.headline)} [${worst.label}, ${worst.risk} risk]`,
+    ...details.map((line) => `  ${line}`),
+  ];
+}
+
+function nextSteps({ status, stage }: Finding): string[] {
+  if (status === 'unmanaged') {
+    return [
+      'If it is not needed, delete it.',
+      "If it should stay, ask the team that runs this account's Terraform to import it.",
+      'You will get a notice when either happens.',
+    ];
+  }
+  if (status === 'deleted') {
+    return [
+      'If this was a mistake, ask the owners of the state to run an apply, which makes it again, empty.',
+      'If it was meant, ask them to remove it from the code.',
+    ];
+  }
+  return [
+    'Ask the person who made the change whether it is still needed. It may be holding something up.',
+    'If not, put back the "Before" values in the console. You will get a notice when it matches again.',
+    stage === 'absorbed'
+      ? 'If it should stay, ask the owners of the state to declare it in code, as a Terraform resource of its own.'
+      : 'If it should stay, ask the owners of the state to add it to the Terraform code. Until then an apply may undo it.',
+  ];
+}
+
+export function findingText({ finding, notes }: FindingAlert): Draft {
+  const { resource, entry, differences, history } = finding;
+  const target = resource.name ?? resource.id;
+  const place = [
+    field('Where', where(resource)),
+    ...(entry ? [field('Entry', entry.address), field('State', entry.state)] : []),
+  ];
+  const footer = `Finding ${finding.id}, opened ${when(history[0]?.time ?? '')}`;
+  if (finding.ending) {
+    const [subject, sentence] = ENDINGS[finding.ending];
+    const was = unique(differences.map(({ headline, risk }) => `* ${capitalised(headline)} [${risk} risk]`));
+    return {
+      subject: `[CLOSED] ${subject}: ${resource.label} ${target}`,
+      sections: [
+        [`The finding on ${nameOf(finding)} is closed. ${sentence}`],
+        [...(finding.endedBy ? whoLines(finding.endedBy) : []), ...place],
+        ['WHAT IT WAS', ...was],
+        [footer],
+      ],
+    };
+  }
+  const event = history.at(-1)?.event;
+  const headline = capitalised(differences[0]?.headline ?? '');
+  const [cause] = differences.flatMap((difference) => difference.cause ?? []);
+  const opening =
+    finding.status === 'unmanaged'
+      ? `The ${nameOf(finding)} was created by hand, outside the code that defines this account.`
+      : `The ${nameOf(finding)} ${finding.status === 'deleted' ? 'is gone, but its Terraform code says that it should exist' : 'no longer matches the Terraform code that defines it'}.`;
+  const changes = groupBy(differences.slice(0, MAX_DIFFERENCES), ({ setting }) => setting);
+  const hidden = differences.length - MAX_DIFFERENCES;
+  return {
+    subject: `[${finding.risk.toUpperCase()}] ${event === 'absorbed' ? 'Still open: ' : event === 'updated' ? 'Update: ' : ''}${headline}: ${target}`,
+    sections: [
+      [opening],
+      [...whoSection(finding), ...place],
+      [
+        'WHAT CHANGED',
+        ...[...changes.values()].flatMap((group) => changeLines(group, finding)),
+        ...(hidden > 0 ? [`... and ${hidden} more of no higher risk.`] : []),
+      ],
+      notes.map((note) => field('Note', note)),
+      ['WHAT TO DO NEXT', ...nextSteps(finding).map((step) => `* ${step}`)],
+      [
+        ...(resource.link && finding.status !== 'deleted' ? [field('Console', resource.link)] : []),
+        ...(cause ? [field('Record', recordLink(cause))] : []),
+        footer,
+      ],
+    ],
+  };
+}

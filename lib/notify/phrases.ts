@@ -1,0 +1,73 @@
+import { consoleLink } from '../aws/partition.js';
+import type { ShownDifference } from '../drift/finding.js';
+import type { Place } from '../state/entry.js';
+import { type Actor, CLOUDFORMATION } from '../trail/actor.js';
+import type { Write } from '../trail/record.js';
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function field(label: string, value: string): string {
+  return `${`${label}:`.padEnd(10)}${value}`;
+}
+
+function means({ origin, via, consoleSession }: Actor): string {
+  switch (origin) {
+    case 'console':
+      return 'in an AWS console session';
+    case 'cli':
+      return 'from the AWS command line';
+    case 'sdk':
+      return 'from a script or program';
+    case 'service':
+      return `through the AWS service ${via ?? ''}`.trimEnd();
+    case 'iac':
+      if (via === CLOUDFORMATION) return 'through CloudFormation or Cloud Control; no watched state explains it';
+      return `${consoleSession ? 'in a console session; ' : ''}looks like Terraform, not confirmed by any watched state`;
+    case 'unknown':
+      return 'from an unknown tool';
+  }
+}
+
+export function when(time: string): string {
+  return `${time.slice(0, 10)} ${time.slice(11, 19)} UTC`;
+}
+
+export function where({ account, region }: Place): string {
+  return `account ${account ?? 'unknown'}, ${region ?? 'global'}`;
+}
+
+export function whoLines({ actor, eventName, time }: Write, label = 'Who'): string[] {
+  return [
+    field(label, actor.arn ? `${actor.name}, ${actor.arn}` : actor.name),
+    field('How', `${eventName}, ${means(actor)}${actor.sourceAddress ? ` (source ${actor.sourceAddress})` : ''}`),
+    field('When', when(time)),
+  ];
+}
+
+export function recordLink({ region = 'us-east-1', eventId }: Write): string {
+  return consoleLink(
+    region,
+    `cloudtrailv2/home?region=${encodeURIComponent(region)}#/events/${encodeURIComponent(eventId)}`,
+  );
+}
+
+/** The lines that differ. A policy has many, and mostly they stay. */
+export function beforeAndAfter({ expected, actual }: Pick<ShownDifference, 'expected' | 'actual'>): {
+  before: string[];
+  after: string[];
+} {
+  const [was, is] = [expected?.split('\n') ?? [], actual?.split('\n') ?? []];
+  if (expected === actual) return { before: was, after: is };
+  return { before: was.filter((line) => !is.includes(line)), after: is.filter((line) => !was.includes(line)) };
+}
+
+export function caveatsOf({ absorbed, conflict, unconfirmed, cause }: ShownDifference): string[] {
+  return [
+    absorbed &&
+      'State has since copied this in, so a Terraform plan shows nothing. That does not mean anyone approved it.',
+    conflict && 'Entries in state disagree about this, so one of them will always differ.',
+    unconfirmed && !cause && 'Unconfirmed: state may only be out of date, if this was removed through Terraform.',
+  ].filter((caveat) => typeof caveat === 'string');
+}

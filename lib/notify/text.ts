@@ -1,0 +1,145 @@
+import { GLOBAL_SERVICES } from '../aws/partition.js';
+import { RISKS } from '../risk.js';
+import { counted, plain, shorten } from '../text.js';
+import type { Alert, ProblemAlert, SummaryAlert, WriteAlert } from './alert.js';
+import { findingText } from './finding-text.js';
+import { field, recordLink, where, whoLines } from './phrases.js';
+
+export interface Draft {
+  subject: string;
+  /** Groups of lines. Anything in a line may be someone else's text. */
+  sections: string[][];
+}
+
+/** SNS takes a subject of under 100 characters, and 256 KiB for a body with its attributes. */
+const MAX_SUBJECT = 99;
+const MAX_BODY_BYTES = 250_000;
+const MAX_LINE = 2000;
+
+const EXPLANATIONS: Record<WriteAlert['cause'], [opening: string, next: string]> = {
+  'not-compared': [
+    'Something that Terraform manages was changed outside it. Its values were not compared, so this names the call and not its result.',
+    'Ask the person whether the change should stay. The owners of the state can see the result with a Terraform plan.',
+  ],
+  unchecked: [
+    'A change was made, and could not be checked. It is not known to be harmless.',
+    'Look at the resource in the console, and put right the cause given above.',
+  ],
+  'unknown-target': [
+    'A change was made, but the target is unknown.',
+    'Ask the person what they changed, or run `drift-responder scan` to compare everything.',
+  ],
+  tampering: [
+    'A change was made to what watches this account.',
+    'Confirm now that this was intended. If not, undo it and treat it as a security incident.',
+  ],
+};
+
+function writeText({ cause, risk, headline, reason, write, entries, parameters }: WriteAlert): Draft {
+  const [opening, next] = EXPLANATIONS[cause];
+  const place = { account: write.account, region: GLOBAL_SERVICES.includes(write.service) ? undefined : write.region };
+  const listed = parameters.map(({ name, value }) => `* ${name}${value === undefined ? '' : ` = ${value}`}`);
+  return {
+    subject: `[${risk.toUpperCase()}] ${headline}${entries[0] ? `: ${entries[0].address}` : ''}`,
+    sections: [
+      [opening],
+      [
+        ...whoLines(write),
+        field('Where', where(place)),
+        ...entries.flatMap(({ state, address, id }) => [
+          field('Entry', id ? `${address} (${id})` : address),
+          field('State', state),
+        ]),
+        field('Why', reason),
+      ],
+      listed.length > 0 ? ['PARAMETERS (only numbers, switches and identifiers are shown)', ...listed] : [],
+      ['WHAT TO DO NEXT', `* ${next}`],
+      [field('Record', recordLink(write))],
+    ],
+  };
+}
+
+function summaryText({ risk, summary }: SummaryAlert): Draft {
+  const { states, checked, findings, critical } = summary;
+  const total = RISKS.reduce((sum, level) => sum + findings[level], 0);
+  const unchecked = Object.values(summary.unchecked).reduce((sum, count) => sum + count, 0);
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [title, ...lines.map((line) => `* ${line}`)] : [];
+  const tally = (counts: Record<string, number>): string[] =>
+    Object.entries(counts).map(([label, count]) => `${counted(count, 'resource')}: ${label}`);
+  const unlisted = findings.critical - critical.length;
+  return {
+    subject: `[${risk.toUpperCase()}] First check: ${counted(total, 'finding')} in ${counted(states, 'state')}${unchecked > 0 ? `, ${unchecked} unchecked` : ''}`,
+    sections: [
+      [
+        `drift-responder has indexed ${counted(states, 'state')} and compared ${counted(checked, 'resource')} with what is live.`,
+        'Other types are not compared, but changes to them are reported from now on.',
+      ],
+      section(
+        'ALREADY DIFFERENT',
+        RISKS.toReversed().flatMap((level) => (findings[level] > 0 ? `${findings[level]} ${level}` : [])),
+      ),
+      section('CRITICAL', [
+        ...critical.map(({ headline, address, state }) => `${headline}: ${address} in ${state}`),
+        ...(unlisted > 0 ? [`... and ${unlisted} more`] : []),
+      ]),
+      section('UNCHECKED', tally(summary.unchecked)),
+      section('IN OTHER REGIONS, WHERE CHANGES ARE NOT HEARD', tally(summary.unheard)),
+      section(
+        'WHAT TO DO NEXT',
+        total + unchecked > 0
+          ? ['Run `drift-responder scan --state s3://BUCKET` to see each one. They will not be mailed one by one.']
+          : [],
+      ),
+    ],
+  };
+}
+
+function problemText({ resolved, problems }: ProblemAlert): Draft {
+  const what = problems.length === 1 ? (problems[0]?.subject ?? '') : counted(problems.length, 'problem');
+  return {
+    subject: resolved
+      ? `[CLOSED] drift-responder problem ended: ${what}`
+      : `[HIGH] drift-responder needs attention: ${what}`,
+    sections: [
+      [
+        resolved
+          ? 'These problems have ended.'
+          : 'Until these are put right, changes can be missed. A state that cannot be read keeps its last good index.',
+      ],
+      problems.map(({ subject, message }) => `* ${subject}: ${message}`),
+    ],
+  };
+}
+
+function draftOf(alert: Alert): Draft {
+  switch (alert.type) {
+    case 'finding':
+      return findingText(alert);
+    case 'write':
+      return writeText(alert);
+    case 'summary':
+      return summaryText(alert);
+    case 'problem':
+      return problemText(alert);
+  }
+}
+
+/** Cuts the longest section, so that the next steps and links always fit. */
+function fitted(sections: string[][]): string {
+  const bytes = (lines: string[]): number => Buffer.byteLength(lines.join('\n'));
+  for (;;) {
+    const body = sections.map((lines) => lines.join('\n')).join('\n\n');
+    if (Buffer.byteLength(body) <= MAX_BODY_BYTES) return body;
+    const longest = sections.reduce((a, b) => (bytes(b) > bytes(a) ? b : a));
+    longest.splice(Math.floor(longest.length / 2), longest.length, '... cut here, as it is too long to send.');
+  }
+}
+
+export function renderText(alert: Alert): { subject: string; body: string } {
+  const { subject, sections } = draftOf(alert);
+  const lines = sections
+    .filter((section) => section.length > 0)
+    .map((section) => section.map((line) => plain(shorten(line, MAX_LINE))));
+  return { subject: shorten(plain(subject).replace(/[^ -~]/gu, '?'), MAX_SUBJECT), body: fitted(lines) };
+}

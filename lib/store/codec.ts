@@ -1,0 +1,63 @@
+import { randomUUID } from 'node:crypto';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import type { AttributeValue } from '@aws-sdk/client-dynamodb';
+import { DriftError } from '../errors.js';
+import { SECOND } from '../time.js';
+import { DUE_INDEX } from './keys.js';
+
+export type TableItem = Record<string, AttributeValue>;
+
+export interface Row<T> {
+  value: T;
+  /** The tick wakes the row at this time. */
+  dueAt?: number;
+  /** DynamoDB deletes it some days after this. Nothing may rely on it being gone. */
+  expiresAt?: number;
+}
+
+const FORMAT = 1;
+const COMPRESS_ABOVE = 4000;
+/** Under DynamoDB's 400 KB for an item. */
+const CHUNK_BYTES = 350_000;
+
+export interface Encoded {
+  head: TableItem;
+  /** Written before the head, under new keys, so that a reader never sees half of a value. */
+  chunks: TableItem[];
+}
+
+export function encode(key: string, { value, dueAt, expiresAt }: Row<unknown>): Encoded {
+  const expiry: TableItem = expiresAt === undefined ? {} : { expiresAt: { N: String(Math.ceil(expiresAt / SECOND)) } };
+  const due: TableItem =
+    dueAt === undefined ? {} : { [DUE_INDEX.partition]: { S: 'due' }, [DUE_INDEX.sort]: { N: String(dueAt) } };
+  const head: TableItem = { pk: { S: key }, format: { N: String(FORMAT) }, ...expiry, ...due };
+  const json = JSON.stringify(value);
+  if (json.length <= COMPRESS_ABOVE) return { head: { ...head, json: { S: json } }, chunks: [] };
+  const packed = gzipSync(json);
+  if (packed.length <= CHUNK_BYTES) return { head: { ...head, gzip: { B: packed } }, chunks: [] };
+  const version = randomUUID();
+  const chunks = Array.from({ length: Math.ceil(packed.length / CHUNK_BYTES) }, (_, n) => ({
+    pk: { S: `${key}#${version}#${n}` },
+    piece: { B: packed.subarray(n * CHUNK_BYTES, (n + 1) * CHUNK_BYTES) },
+    ...expiry,
+  }));
+  return { head: { ...head, chunks: { L: chunks.map(({ pk }) => pk) } }, chunks };
+}
+
+export function chunkKeys(head: TableItem | undefined): string[] {
+  return (head?.chunks?.L ?? []).flatMap(({ S }) => S ?? []);
+}
+
+/** Undefined for a row that holds only a lease. */
+export function decodeText(head: TableItem, chunks: TableItem[]): string | undefined {
+  if (head.format === undefined) return undefined;
+  if (Number(head.format.N) > FORMAT) {
+    throw new DriftError(
+      'bad-row',
+      `the row ${head.pk?.S} has format ${head.format.N}, from a newer release; deploy that release`,
+    );
+  }
+  return (
+    head.json?.S ?? gunzipSync(head.gzip?.B ?? Buffer.concat(chunks.flatMap(({ piece }) => piece?.B ?? []))).toString()
+  );
+}

@@ -1,0 +1,32 @@
+import { hash } from '../digest.js';
+
+/** Rows that only the index function writes. */
+export const STATUS_KEY = 'status';
+export const CATALOG_KEY = 'catalog';
+export const DIGEST_KEY = 'digest-key';
+
+/** Rows that the respond function writes. Its role is limited to these prefixes. */
+export const RESPOND_PREFIXES = ['watch', 'notice', 'unmanaged', 'stray', 'survey'] as const;
+
+type Prefix = (typeof RESPOND_PREFIXES)[number] | 'intent' | 'name' | 'state' | 'manifest' | 'page';
+
+export function rowKey(prefix: Prefix, ...parts: (string | number | undefined)[]): string {
+  return `${prefix}#${parts.map((part) => part ?? '').join('#')}`;
+}
+
+export function splitKey(key: string): [prefix: string, rest: string] {
+  const end = key.indexOf('#');
+  return end < 0 ? [key, ''] : [key.slice(0, end), key.slice(end + 1)];
+}
+
+/** Hashed, because terms are looked up straight from request parameters, which may be secret. */
+export function nameKey(term: string): string {
+  return rowKey('name', hash(term));
+}
+
+/** The row of unmanaged things that go by the same term as a name row. */
+export function strayKey(name: string): string {
+  return rowKey('stray', splitKey(name)[1]);
+}
+
+export const DUE_INDEX = { name: 'due', partition: 'due', sort: 'dueAt' } as const;

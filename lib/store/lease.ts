@@ -1,0 +1,110 @@
+import { randomUUID } from 'node:crypto';
+import { DeleteItemCommand, PutItemCommand, UpdateItemCommand } from '@aws-sdk/client-dynamodb';
+import { errorName } from '../aws/failure.js';
+import { DriftError } from '../errors.js';
+import { chunkKeys, encode, type Row, type TableItem } from './codec.js';
+import type { Table } from './table.js';
+
+/** Runs a conditional write, and gives undefined if the condition did not hold. */
+export async function ifAllowed<T>(write: Promise<T>): Promise<T | undefined> {
+  try {
+    return await write;
+  } catch (error) {
+    if (errorName(error) === 'ConditionalCheckFailedException') return undefined;
+    throw error;
+  }
+}
+
+/** The sole right to write one row, for a time. Every write checks that the right is still held. */
+export class Lease<T> {
+  #released = false;
+
+  private constructor(
+    private readonly table: Table,
+    private readonly key: string,
+    private head: TableItem,
+    private readonly owner: string,
+    private readonly until: number,
+  ) {}
+
+  /** Undefined while another worker holds it. */
+  static async take<T>(table: Table, key: string, now: number, duration: number): Promise<Lease<T> | undefined> {
+    const owner = randomUUID();
+    const command = new UpdateItemCommand({
+      TableName: table.name,
+      Key: { pk: { S: key } },
+      UpdateExpression: 'SET leaseOwner = :owner, leaseUntil = :until',
+      // The last test lets the SDK repeat a call whose answer was lost.
+      ConditionExpression: 'attribute_not_exists(leaseUntil) OR leaseUntil < :now OR leaseOwner = :owner',
+      ExpressionAttributeValues: {
+        ':owner': { S: owner },
+        ':until': { N: String(now + duration) },
+        ':now': { N: String(now) },
+      },
+      ReturnValues: 'ALL_NEW',
+    });
+    const answer = await ifAllowed(table.client.send(command));
+    return answer && new Lease<T>(table, key, answer.Attributes ?? {}, owner, now + duration);
+  }
+
+  async read(): Promise<T | undefined> {
+    const text = await this.table.textOf(this.head);
+    return text === undefined ? undefined : JSON.parse(text);
+  }
+
+  /** Writes the row and keeps the lease. */
+  save(row: Row<T>): Promise<void> {
+    return this.#write(row, { leaseOwner: { S: this.owner }, leaseUntil: { N: String(this.until) } });
+  }
+
+  /** Writes the row, or deletes it, and ends the lease. */
+  async finish(row: Row<T> | undefined): Promise<void> {
+    await this.#write(row, {});
+    this.#released = true;
+  }
+
+  /** Ends the lease and leaves the row as it was last written. */
+  async release(): Promise<void> {
+    if (this.#released) return;
+    if (this.head.format === undefined) return this.finish(undefined);
+    const command = new UpdateItemCommand({
+      ...this.#held(),
+      Key: { pk: { S: this.key } },
+      UpdateExpression: 'REMOVE leaseOwner, leaseUntil',
+    });
+    await ifAllowed(this.table.client.send(command));
+  }
+
+  #held(): { TableName: string; ConditionExpression: string; ExpressionAttributeValues: TableItem } {
+    return {
+      TableName: this.table.name,
+      ConditionExpression: 'leaseOwner = :owner',
+      ExpressionAttributeValues: { ':owner': { S: this.owner } },
+    };
+  }
+
+  async #write(row: Row<T> | undefined, lease: TableItem): Promise<void> {
+    const { client, name: TableName } = this.table;
+    const encoded = row && encode(this.key, row);
+    for (const Item of encoded?.chunks ?? []) {
+      await ifAllowed(
+        client.send(new PutItemCommand({ TableName, Item, ConditionExpression: 'attribute_not_exists(pk)' })),
+      );
+    }
+    const written = await ifAllowed<unknown>(
+      encoded
+        ? client.send(new PutItemCommand({ ...this.#held(), Item: { ...encoded.head, ...lease } }))
+        : client.send(new DeleteItemCommand({ ...this.#held(), Key: { pk: { S: this.key } } })),
+    );
+    if (!written) throw new DriftError('busy', `the lease on ${this.key} ran out before the work was saved`);
+    const replaced = chunkKeys(this.head);
+    this.head = encoded?.head ?? {};
+    for (const key of replaced) {
+      await ifAllowed(
+        client.send(
+          new DeleteItemCommand({ TableName, Key: { pk: { S: key } }, ConditionExpression: 'attribute_exists(pk)' }),
+        ),
+      );
+    }
+  }
+}

@@ -1,0 +1,113 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  BatchGetItemCommand,
+  BatchWriteItemCommand,
+  type DynamoDBClient,
+  type WriteRequest,
+} from '@aws-sdk/client-dynamodb';
+import pLimit from 'p-limit';
+import { DriftError } from '../errors.js';
+import { batches, unique } from '../lists.js';
+import { chunkKeys, decodeText, encode, type Row, type TableItem } from './codec.js';
+
+const MAX_ROUNDS = 10;
+
+/** Batch calls answer with what they left undone when the table is busy. */
+async function untilDone<T>(work: T[], send: (left: T[]) => Promise<T[] | undefined>): Promise<void> {
+  let left = work;
+  for (let round = 0; left.length > 0; round++) {
+    if (round === MAX_ROUNDS) throw new DriftError('busy', 'the table keeps throttling a batch');
+    if (round > 0) await sleep(Math.random() * 25 * 2 ** round);
+    left = (await send(left)) ?? [];
+  }
+}
+
+/** JSON values of any size by key, always read consistently. */
+export class Table {
+  readonly #limit = pLimit(8);
+
+  constructor(
+    readonly client: DynamoDBClient,
+    readonly name: string,
+  ) {}
+
+  async get<T>(key: string): Promise<T | undefined> {
+    return (await this.getMany<T>([key])).get(key);
+  }
+
+  async getMany<T>(keys: readonly string[]): Promise<Map<string, T>> {
+    const values = new Map<string, T>();
+    for (const [key, head] of await this.#items(keys)) {
+      const text = await this.textOf(head);
+      if (text !== undefined) values.set(key, JSON.parse(text));
+    }
+    return values;
+  }
+
+  async textOf(head: TableItem, attempt = 1): Promise<string | undefined> {
+    const keys = chunkKeys(head);
+    const found = await this.#items(keys);
+    if (found.size === keys.length)
+      return decodeText(
+        head,
+        keys.map((key) => found.get(key) ?? {}),
+      );
+    // A writer replaced the value between the two reads.
+    const key = head.pk?.S ?? '';
+    if (attempt === 3) throw new DriftError('bad-row', `part of the row ${key} is missing`);
+    const newer = (await this.#items([key])).get(key);
+    return newer && this.textOf(newer, attempt + 1);
+  }
+
+  /** Changes rows without conditions, so it is only for the holder of the catalog's lease. Unchanged rows cost no write. */
+  async rewrite<T>(
+    keys: readonly string[],
+    change: (key: string, stored: T | undefined) => Row<T> | undefined,
+  ): Promise<void> {
+    for (const group of batches(keys, 1000)) {
+      const heads = await this.#items(group);
+      const stages: [WriteRequest[], WriteRequest[], WriteRequest[]] = [[], [], []];
+      const put = (Item: TableItem): WriteRequest => ({ PutRequest: { Item } });
+      const drop = (key: string): WriteRequest => ({ DeleteRequest: { Key: { pk: { S: key } } } });
+      for (const key of group) {
+        const head = heads.get(key);
+        const text = head && (await this.textOf(head));
+        const row = change(key, text === undefined ? undefined : JSON.parse(text));
+        if (text === (row && JSON.stringify(row.value))) continue;
+        const encoded = row && encode(key, row);
+        stages[0].push(...(encoded?.chunks ?? []).map(put));
+        stages[1].push(encoded ? put(encoded.head) : drop(key));
+        stages[2].push(...chunkKeys(head).map(drop));
+      }
+      for (const requests of stages) await this.#write(requests);
+    }
+  }
+
+  put<T>(key: string, row: Row<T> | undefined): Promise<void> {
+    return this.rewrite<T>([key], () => row);
+  }
+
+  async #items(keys: readonly string[]): Promise<Map<string, TableItem>> {
+    const items = new Map<string, TableItem>();
+    const wanted = unique(keys).map((key): TableItem => ({ pk: { S: key } }));
+    await this.#limit.map(batches(wanted, 100), (batch) =>
+      untilDone(batch, async (Keys) => {
+        const answer = await this.client.send(
+          new BatchGetItemCommand({ RequestItems: { [this.name]: { Keys, ConsistentRead: true } } }),
+        );
+        for (const item of answer.Responses?.[this.name] ?? []) items.set(item.pk?.S ?? '', item);
+        return answer.UnprocessedKeys?.[this.name]?.Keys;
+      }),
+    );
+    return items;
+  }
+
+  async #write(requests: WriteRequest[]): Promise<void> {
+    await this.#limit.map(batches(requests, 25), (batch) =>
+      untilDone(batch, async (left) => {
+        const answer = await this.client.send(new BatchWriteItemCommand({ RequestItems: { [this.name]: left } }));
+        return answer.UnprocessedItems?.[this.name];
+      }),
+    );
+  }
+}
