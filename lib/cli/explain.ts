@@ -1,0 +1,105 @@
+import { type Explanation, explain } from '../drift/explain.js';
+import { DriftError } from '../errors.js';
+import { indexInMemory } from '../indexing/memory.js';
+import { capitalised, when } from '../notify/phrases.js';
+import { counted, plain } from '../text.js';
+import { type Found, readRecords } from '../trail/files.js';
+import { readHistory } from '../trail/history.js';
+import { whereAmI } from './credentials.js';
+import { type Command, loadStates, type StateFlags } from './states.js';
+import { jsonLine, type Terminal } from './terminal.js';
+
+export interface ExplainFlags extends StateFlags {
+  /** In milliseconds. */
+  since?: number;
+  all?: boolean;
+}
+
+const NO_CHANGE = {
+  failed: 'failed',
+  'read-only': 'read-only',
+  'not-configuration': 'no change to configuration',
+  elsewhere: 'about nothing in these states',
+};
+
+function asJson({ write, changed, judgement, unmanaged, harmless }: Explanation): string {
+  const { eventId, eventName, time, account, region, actor } = write;
+  return jsonLine({
+    eventId,
+    eventName,
+    time,
+    account,
+    region,
+    actor,
+    changed,
+    risk: judgement?.risk ?? 'low',
+    headline: judgement?.headline,
+    unmanaged,
+    harmless,
+  });
+}
+
+function asText({ write, changed, judgement, unmanaged, harmless }: Explanation, terminal: Terminal): string[] {
+  const { bold, dim } = terminal.colours;
+  const call = plain(`${when(write.time)}  ${write.eventName} by ${write.actor.name} (${write.actor.origin})`);
+  if (!judgement) return [dim(`${'-'.padEnd(8)}  ${call}: ${NO_CHANGE[harmless ?? 'elsewhere']}`)];
+  const details = [
+    plain(capitalised(judgement.headline)),
+    ...changed.map(({ address, state }) => `${bold(plain(address))} ${dim(plain(`in ${state}`))}`),
+    ...unmanaged.slice(0, 1).map((id) => `${bold(plain(id))} ${dim('in no state')}`),
+  ];
+  return [`${terminal.risk(judgement.risk)}  ${call}`, ...details.map((line) => `          ${line}`)];
+}
+
+function refuseClashes(files: string[], flags: ExplainFlags, { streams }: Terminal): void {
+  const refuse = (message: string): never => {
+    throw new DriftError('bad-input', message);
+  };
+  if (flags.since !== undefined && files.length > 0) refuse('give either record files or --since, not both');
+  if (flags.since === undefined && files.length === 0 && streams.stdin.isTTY)
+    refuse('no records were given: name files, folders or an s3:// prefix, or add --since 7d');
+  const recordsFromStdin = flags.since === undefined && (files.length === 0 || files.includes('-'));
+  if (recordsFromStdin && flags.state?.includes('-'))
+    refuse('standard input can hold the state or the records, not both');
+}
+
+export async function explainCommand(files: string[], flags: ExplainFlags, command: Command): Promise<number> {
+  const { aws, terminal } = command;
+  refuseClashes(files, flags, terminal);
+  const { states, incomplete, digest } = await loadStates(flags, command);
+  if (states.length === 0) return 1;
+  const index = indexInMemory(states, digest);
+  const batches: AsyncIterable<Found[]> =
+    flags.since === undefined
+      ? readRecords(files.length > 0 ? files : ['-'], aws, terminal.streams.stdin)
+      : readHistory(aws, (await whereAmI(aws)).region, Date.now() - flags.since);
+
+  const counts = { records: 0, notable: 0, faults: 0 };
+  const reasons = new Map<string, number>();
+  for await (const batch of batches) {
+    const lines: string[] = [];
+    for (const found of batch) {
+      if ('fault' in found) {
+        counts.faults++;
+        terminal.warn(`${found.place}: ${found.fault}`);
+        continue;
+      }
+      const explanation = explain(found.record, index);
+      const reason = NO_CHANGE[explanation.harmless ?? 'elsewhere'];
+      counts.records++;
+      if (explanation.judgement) counts.notable++;
+      else reasons.set(reason, (reasons.get(reason) ?? 0) + 1);
+      if (flags.json) lines.push(asJson(explanation));
+      else if (explanation.judgement || flags.all) lines.push(...asText(explanation, terminal));
+    }
+    await terminal.print(lines);
+    terminal.progress(`Reading records: ${counts.records}`);
+  }
+  if (!flags.json && (counts.records > 0 || counts.faults === 0)) {
+    const parts = [`${counts.notable} of note`, ...[...reasons].map(([reason, count]) => `${count} ${reason}`)];
+    await terminal.print([
+      `${counted(counts.records, 'record')}: ${parts.join(', ')}.${counts.faults > 0 ? ` ${counts.faults} could not be read.` : ''}`,
+    ]);
+  }
+  return incomplete || counts.faults > 0 ? 1 : 0;
+}

@@ -1,0 +1,36 @@
+import { coverageOf } from '../kinds/registry.js';
+import { counted, plain } from '../text.js';
+import { type Command, loadStates, type StateFlags } from './states.js';
+import { jsonLine } from './terminal.js';
+
+export async function inventory(flags: StateFlags, command: Command): Promise<number> {
+  const { terminal } = command;
+  const loaded = await loadStates(flags, command);
+  const states = [...loaded.states, ...loaded.copies].map(({ name, entries }) => ({
+    name,
+    entries: entries.map((entry) => {
+      const { address, type, id, account, region } = entry;
+      return { state: name, address, type, id, coverage: coverageOf(entry), account, region };
+    }),
+  }));
+  const entries = states.flatMap((state) => state.entries);
+  if (flags.json) await terminal.print([jsonLine({ entries, problems: loaded.problems })]);
+  else if (states.length > 0) {
+    const { bold, dim } = terminal.colours;
+    for (const state of states) {
+      const width = Math.min(
+        70,
+        state.entries.reduce((widest, { address }) => Math.max(widest, address.length), 0),
+      );
+      const rows = state.entries.map(
+        ({ address, coverage, id }) => `  ${coverage.padEnd(10)}  ${plain(address).padEnd(width)}  ${dim(plain(id))}`,
+      );
+      await terminal.print([bold(plain(state.name)), ...rows, '']);
+    }
+    const compared = entries.filter(({ coverage }) => coverage === 'compared').length;
+    await terminal.print([
+      `${counted(entries.length, 'entry', 'entries')} in ${counted(states.length, 'state')}: ${compared} compared, ${entries.length - compared} attributed.`,
+    ]);
+  }
+  return loaded.incomplete ? 1 : 0;
+}

@@ -1,0 +1,67 @@
+import { type ScanFinding, type ScanResult, scan } from '../drift/scan.js';
+import { indexInMemory } from '../indexing/memory.js';
+import { groupBy } from '../lists.js';
+import { beforeAndAfter, capitalised, caveatsOf } from '../notify/phrases.js';
+import { counted, plain } from '../text.js';
+import { whereAmI } from './credentials.js';
+import { type Command, loadStates, type StateFlags } from './states.js';
+import { jsonLine, type Terminal } from './terminal.js';
+
+function findingLines({ risk, address, id, state, differences }: ScanFinding, terminal: Terminal): string[] {
+  const { bold, dim, red, green } = terminal.colours;
+  const details = differences.flatMap((difference) => {
+    const { before, after } = beforeAndAfter(difference);
+    const part = difference.address === address ? '' : ` in ${difference.address}`;
+    return [
+      plain(`${capitalised(difference.headline)} (${difference.label}${part})`),
+      ...before.map((line) => red(`  state: ${line}`)),
+      ...after.map((line) => green(`  live:  ${line}`)),
+      ...[difference.reason, ...caveatsOf(difference)].map((line) => dim(`  ${plain(line)}`)),
+    ];
+  });
+  return [
+    `${terminal.risk(risk)}  ${bold(plain(address))}  ${dim(plain(`${id} in ${state}`))}`,
+    ...details.map((line) => `          ${line}`),
+    '',
+  ];
+}
+
+function report({ checked, findings, unchecked }: ScanResult, unreadable: boolean, terminal: Terminal): string[] {
+  const failed = unchecked.filter(({ supported }) => supported);
+  const unsupported = unchecked.filter(({ supported }) => !supported);
+  const types = [...groupBy(unsupported, ({ type }) => type)]
+    .map(([type, entries]) => `  ${plain(type)} (${entries.length})`)
+    .sort();
+  const section = (title: string, lines: string[]): string[] =>
+    lines.length > 0 ? [terminal.colours.bold(title), ...lines, ''] : [];
+  const verdict =
+    findings.length > 0
+      ? counted(findings.length, 'finding')
+      : failed.length > 0 || unreadable
+        ? 'Incomplete: no drift in what could be read'
+        : 'No drift';
+  return [
+    ...findings.flatMap((finding) => findingLines(finding, terminal)),
+    ...section(
+      'Unchecked, because they could not be read:',
+      failed.map(({ address, reason }) => plain(`  ${address}: ${reason}`)),
+    ),
+    ...section('Unchecked, because their types are not compared yet:', types),
+    `${verdict}. ${counted(checked, 'resource')} compared, ${unchecked.length} unchecked.`,
+  ];
+}
+
+export async function scanCommand(flags: StateFlags, command: Command): Promise<number> {
+  const { aws, terminal } = command;
+  const { states, problems, incomplete, digest } = await loadStates(flags, command);
+  const onProgress = (done: number, total: number): void =>
+    terminal.progress(`Comparing resources: ${done} of ${total}`);
+  const result =
+    states.length === 0
+      ? { checked: 0, findings: [], unchecked: [] }
+      : await scan(indexInMemory(states, digest), { aws, digest, onProgress, ...(await whereAmI(aws)) });
+  if (flags.json) await terminal.print([jsonLine({ ...result, problems })]);
+  else if (states.length > 0) await terminal.print(report(result, incomplete, terminal));
+  if (incomplete || result.unchecked.some(({ supported }) => supported)) return 1;
+  return result.findings.length > 0 ? 2 : 0;
+}

@@ -1,0 +1,71 @@
+import { randomBytes } from 'node:crypto';
+import type { Aws } from '../aws/clients.js';
+import { parseS3Uri } from '../aws/s3-objects.js';
+import { CONFIG_FILE, loadConfig } from '../config/file.js';
+import type { StateLocation } from '../config/schema.js';
+import { type Digest, keyedDigest } from '../digest.js';
+import { DriftError } from '../errors.js';
+import type { Problem, State } from '../state/entry.js';
+import { createKeyring } from '../state/keyring.js';
+import { readStates } from '../state/sources.js';
+import type { Terminal } from './terminal.js';
+
+/** The flags that every command has. */
+export interface StateFlags {
+  state?: string[];
+  config?: string;
+  account?: string;
+  region?: string;
+  json?: boolean;
+}
+
+export interface Command {
+  aws: Aws;
+  terminal: Terminal;
+}
+
+export interface LoadedStates {
+  states: State[];
+  /** Readable, but passed over for a newer state of the same lineage. */
+  copies: State[];
+  problems: Problem[];
+  /** Whether any could not be read. */
+  incomplete: boolean;
+  /** Under a key that lasts for this run only. */
+  digest: Digest;
+}
+
+function locationOf(url: string, configured: readonly StateLocation[]): StateLocation {
+  const { bucket } = parseS3Uri(url);
+  const within = configured.find(
+    (location) => parseS3Uri(location.url).bucket === bucket && url.startsWith(location.url),
+  );
+  return { workspaceKeyPrefix: 'env:', exclude: [], ...within, url };
+}
+
+/** Reads the states that the flags or the config name, and warns of each that cannot be used. */
+export async function loadStates(flags: StateFlags, { aws, terminal }: Command): Promise<LoadedStates> {
+  const config = loadConfig(flags.config);
+  const sources =
+    flags.state?.map((source) => (source.startsWith('s3:') ? locationOf(source, config.states) : source)) ??
+    config.states;
+  if (sources.length === 0)
+    throw new DriftError('bad-input', `no state was given: add --state, or list states in ${CONFIG_FILE}`);
+  const { states, problems, copies } = await readStates(sources, {
+    aws,
+    stdin: terminal.streams.stdin,
+    keyring: createKeyring(aws, config.stateEncryption, terminal.streams.env.DRIFT_RESPONDER_PASSPHRASE),
+    secretAttributes: config.secretAttributes,
+    place: { account: flags.account, region: flags.region },
+    onProgress: (done, total) => terminal.progress(`Reading states: ${done} of ${total}`),
+  });
+  const all = [...problems, ...copies.map(({ state, message }) => ({ state, message }))];
+  for (const { state, message } of all) terminal.warn(`${state}: ${message}`);
+  return {
+    states,
+    copies: copies.map(({ copy }) => copy),
+    problems: all,
+    incomplete: problems.length > 0,
+    digest: keyedDigest(randomBytes(32)),
+  };
+}
