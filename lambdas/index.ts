@@ -1,0 +1,30 @@
+import middy from '@middy/core';
+import type { Context, SQSEvent } from 'aws-lambda';
+import { parseConfig } from '../lib/config/schema.js';
+import type { IndexContext } from '../lib/indexing/index-object.js';
+import { sync } from '../lib/indexing/sync.js';
+import { digestLoader } from '../lib/store/digest-key.js';
+import { enqueuer } from '../lib/store/queue.js';
+import { aws, clock, count, logger, observability, storeFor, table, variable } from './runtime.js';
+
+const context: IndexContext = {
+  ...storeFor('index'),
+  aws,
+  config: parseConfig(JSON.parse(variable('CONFIG')), 'CONFIG'),
+  region: variable('AWS_REGION'),
+  digest: digestLoader(aws, table, variable('KEY')),
+  enqueue: enqueuer(aws, variable('RESPOND_QUEUE')),
+};
+
+/** Every message means the same, "look at S3 now", so a batch is one pass and no event's content or order is trusted. */
+export const handler = middy<SQSEvent>()
+  .use(observability())
+  .handler(async (_: SQSEvent, lambda: Context): Promise<void> => {
+    // Most of the time is kept for the last state, which may be a large one.
+    const result = await sync(context, clock() + lambda.getRemainingTimeInMillis() / 4);
+    logger.info(result ? 'synced' : 'another worker is syncing', { ...result });
+    count('Syncs', result ? 1 : 0);
+    if (!result) return;
+    count('StatesRead', result.read.length);
+    count('Problems', result.problems);
+  });

@@ -1,0 +1,55 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
+import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
+import { logMetrics } from '@aws-lambda-powertools/metrics/middleware';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import type { MiddlewareObj } from '@middy/core';
+import { createAws } from '../lib/aws/clients.js';
+import {
+  FUNCTIONS,
+  type FunctionName,
+  METRICS_NAMESPACE,
+  type MetricName,
+  type Variable,
+} from '../lib/config/runtime.js';
+import { DriftError } from '../lib/errors.js';
+import { publisher } from '../lib/notify/publish.js';
+import { Table } from '../lib/store/table.js';
+import type { Store } from '../lib/store/update.js';
+import { type Clock, SECOND } from '../lib/time.js';
+
+export function variable(name: Variable | 'AWS_REGION' | 'AWS_LAMBDA_FUNCTION_NAME'): string {
+  const value = process.env[name];
+  if (value === undefined)
+    throw new DriftError('bad-config', `the environment variable ${name} is not set; deploy the stack again`);
+  return value;
+}
+
+export const aws = createAws();
+export const clock: Clock = () => Date.now();
+export const table = new Table(aws.client(DynamoDBClient), variable('TABLE'));
+export const logger = new Logger({ serviceName: 'drift-responder' });
+
+// The stack's name is the one dimension, so that two installations do not mix.
+const metrics = new Metrics({ namespace: METRICS_NAMESPACE, serviceName: variable('STACK') });
+
+export function count(name: MetricName, value = 1): void {
+  metrics.addMetric(name, MetricUnit.Count, value);
+}
+
+export function observability(): MiddlewareObj[] {
+  return [injectLambdaContext(logger), logMetrics(metrics)];
+}
+
+export function storeFor(name: FunctionName): Store {
+  const publish = publisher(aws, variable('TOPIC'));
+  return {
+    table,
+    clock,
+    leaseDuration: FUNCTIONS[name].timeout + 10 * SECOND,
+    async publish(alert, channel) {
+      await publish(alert, channel);
+      if (channel === 'topic') count('Alerts');
+    },
+  };
+}

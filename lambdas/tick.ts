@@ -1,0 +1,17 @@
+import middy from '@middy/core';
+import { wakeDueRows } from '../lib/store/due.js';
+import { enqueuer } from '../lib/store/queue.js';
+import { aws, clock, count, observability, table, variable } from './runtime.js';
+
+const toIndex = enqueuer(aws, variable('INDEX_QUEUE'));
+const toRespond = enqueuer(aws, variable('RESPOND_QUEUE'));
+
+export const handler = middy()
+  .use(observability())
+  .handler(async (): Promise<void> => {
+    await toIndex([{ task: 'sync' }]);
+    count(
+      'RowsWoken',
+      await wakeDueRows(table, clock, (keys) => toRespond(keys.map((key) => ({ task: 'wake', key })))),
+    );
+  });

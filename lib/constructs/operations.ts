@@ -1,0 +1,123 @@
+import { Aws, Duration, Names, RemovalPolicy } from 'aws-cdk-lib';
+import {
+  Alarm,
+  ComparisonOperator,
+  type CreateAlarmOptions,
+  type IMetric,
+  Metric,
+  TreatMissingData,
+} from 'aws-cdk-lib/aws-cloudwatch';
+import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
+import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Key } from 'aws-cdk-lib/aws-kms';
+import { Topic } from 'aws-cdk-lib/aws-sns';
+import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
+import { Queue, type QueueProps } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { acknowledge } from './acknowledge.js';
+
+export const USE_KEY = ['kms:Decrypt', 'kms:GenerateDataKey*'];
+
+/** What each of the responder's stacks needs in order to be encrypted and to report its own faults. */
+export class Operations extends Construct {
+  readonly key: Key;
+  /** Apart from the alerts, whose risk filters would drop CloudWatch's messages. */
+  readonly healthTopic: Topic;
+  /** Names of what is made here, so that changes to it are known as tampering. */
+  readonly names: string[] = [];
+
+  constructor(
+    scope: Construct,
+    id: string,
+    emails: readonly string[],
+    keyRemoval: RemovalPolicy = RemovalPolicy.DESTROY,
+  ) {
+    super(scope, id);
+    // EventBridge and CloudWatch cannot use AWS's own keys for SQS and SNS.
+    this.key = new Key(this, 'Key', {
+      description: 'Encrypts what drift-responder stores and sends',
+      enableKeyRotation: true,
+      removalPolicy: keyRemoval,
+    });
+    // EventBridge does not supply source conditions on every path. The queues' own policies decide who may send.
+    this.key.addToResourcePolicy(
+      new PolicyStatement({
+        principals: [new ServicePrincipal('events.amazonaws.com')],
+        actions: USE_KEY,
+        resources: ['*'],
+      }),
+    );
+    const alarms = {
+      principals: [new ServicePrincipal('cloudwatch.amazonaws.com')],
+      conditions: { StringEquals: { 'aws:SourceAccount': Aws.ACCOUNT_ID } },
+    };
+    this.key.addToResourcePolicy(new PolicyStatement({ ...alarms, actions: USE_KEY, resources: ['*'] }));
+    this.names.push(this.key.keyId);
+
+    this.healthTopic = this.topic('Health', 'drift-responder health');
+    // A topic policy replaces the default one, which is what lets alarms publish.
+    this.healthTopic.addToResourcePolicy(
+      new PolicyStatement({ ...alarms, actions: ['sns:Publish'], resources: [this.healthTopic.topicArn] }),
+    );
+    for (const email of new Set(emails)) this.healthTopic.addSubscription(new EmailSubscription(email));
+  }
+
+  topic(id: string, displayName: string): Topic {
+    const topic = new Topic(this, id, { displayName, masterKey: this.key, enforceSSL: true });
+    this.names.push(topic.topicName);
+    return topic;
+  }
+
+  queue(id: string, props: QueueProps): Queue {
+    const queue = new Queue(this, id, {
+      ...props,
+      encryptionMasterKey: this.key,
+      dataKeyReuse: Duration.hours(1),
+      enforceSSL: true,
+    });
+    this.names.push(queue.queueName);
+    return queue;
+  }
+
+  /** A message keeps the time of its first queue, so this one keeps messages for as long as SQS can. */
+  deadLetterQueue(id: string, meaning: string): Queue {
+    const queue = this.queue(id, { retentionPeriod: Duration.days(14) });
+    acknowledge(queue, 'SQS3', 'It is itself a dead-letter queue, and has an alarm.');
+    this.alarm(`${id}Alarm`, queue.metricApproximateNumberOfMessagesVisible(), meaning);
+    return queue;
+  }
+
+  /** Goes off when the metric is above zero, unless `options` say otherwise. */
+  alarm(id: string, metric: IMetric, alarmDescription: string, options: Partial<CreateAlarmOptions> = {}): void {
+    // Named here, since the respond function is told the names and some alarms depend on that function.
+    const alarmName = `${Names.uniqueResourceName(this, { maxLength: 60 })}-${id}`;
+    const alarm = new Alarm(this, id, {
+      alarmName,
+      alarmDescription,
+      metric,
+      threshold: 0,
+      comparisonOperator: ComparisonOperator.GREATER_THAN_THRESHOLD,
+      evaluationPeriods: 1,
+      treatMissingData: TreatMissingData.NOT_BREACHING,
+      ...options,
+    });
+    alarm.addAlarmAction(new SnsAction(this.healthTopic));
+    this.names.push(alarmName);
+  }
+
+  /** Covers events that could not even be put in the rule's dead-letter queue. */
+  alarmOnFailedInvocations(id: string, ruleName: string, busName?: string): void {
+    const dimensionsMap = { RuleName: ruleName, ...(busName ? { EventBusName: busName } : {}) };
+    const metric = new Metric({
+      namespace: 'AWS/Events',
+      metricName: 'FailedInvocations',
+      dimensionsMap,
+      statistic: 'Sum',
+    });
+    this.alarm(
+      id,
+      metric,
+      'EventBridge could not deliver CloudTrail events to drift-responder, so changes are being missed.',
+    );
+  }
+}

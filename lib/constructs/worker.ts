@@ -1,0 +1,63 @@
+import { join } from 'node:path';
+import { Aws, Duration, RemovalPolicy } from 'aws-cdk-lib';
+import { PolicyStatement, type PolicyStatementProps, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
+import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup } from 'aws-cdk-lib/aws-logs';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import { Construct } from 'constructs';
+import { FUNCTIONS, type FunctionName, type Variable } from '../config/runtime.js';
+import { PACKAGE_ROOT } from '../package.js';
+import { acknowledge } from './acknowledge.js';
+
+export interface WorkerProps {
+  name: FunctionName;
+  key: IKey;
+  logRetentionDays: number;
+  environment: Partial<Record<Variable, string>>;
+  grants: PolicyStatementProps[];
+}
+
+/** One of the bundled functions, with its own role and log group. */
+export class Worker extends Construct {
+  readonly function: LambdaFunction;
+  readonly role: Role;
+  readonly logGroup: LogGroup;
+
+  constructor(scope: Construct, id: string, { name, key, logRetentionDays, environment, grants }: WorkerProps) {
+    super(scope, id);
+    this.logGroup = new LogGroup(this, 'Logs', {
+      encryptionKey: key,
+      retention: logRetentionDays,
+      removalPolicy: RemovalPolicy.DESTROY,
+    });
+    this.role = new Role(this, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+    const logging = { actions: ['logs:CreateLogStream', 'logs:PutLogEvents'], resources: [this.logGroup.logGroupArn] };
+    for (const grant of [logging, ...grants]) this.role.addToPolicy(new PolicyStatement(grant));
+    this.function = new LambdaFunction(this, 'Function', {
+      description: `drift-responder: ${name}`,
+      runtime: Runtime.NODEJS_24_X,
+      architecture: Architecture.ARM_64,
+      code: Code.fromAsset(join(PACKAGE_ROOT, 'dist', 'lambdas', name)),
+      handler: 'index.handler',
+      timeout: Duration.millis(FUNCTIONS[name].timeout),
+      memorySize: FUNCTIONS[name].memory,
+      role: this.role,
+      logGroup: this.logGroup,
+      environment: { ...environment, STACK: Aws.STACK_NAME },
+    });
+    acknowledge(this.function, 'L1', 'The bundles are tested on this runtime, so it is raised only with a release.');
+  }
+
+  /** Concurrency is capped on the mapping, since a new account's quota is too small for any to be reserved. */
+  consume(queue: IQueue, maxConcurrency: number, reportBatchItemFailures: boolean): void {
+    const actions = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
+    this.role.addToPolicy(new PolicyStatement({ actions, resources: [queue.queueArn] }));
+    this.function.addEventSourceMapping('Mapping', {
+      eventSourceArn: queue.queueArn,
+      batchSize: 10,
+      maxConcurrency,
+      reportBatchItemFailures,
+    });
+  }
+}
