@@ -1,0 +1,124 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CloudFormationClient, DescribeStackResourcesCommand } from '@aws-sdk/client-cloudformation';
+import { GetRolePolicyCommand, IAMClient } from '@aws-sdk/client-iam';
+import { GetFunctionConfigurationCommand, LambdaClient } from '@aws-sdk/client-lambda';
+import { type Json, type JsonObject, objectOf, objectsOf, textsOf } from '../lib/json.js';
+import { PACKAGE_ROOT } from '../lib/package.js';
+import { ACCOUNT, type Emulator } from './emulator.js';
+import { mustRun } from './processes.js';
+
+export const STACK = 'DriftResponder';
+const MAPPING = 'AWS::Lambda::EventSourceMapping';
+
+export interface DeployedFunction {
+  name: string;
+  physicalName: string;
+  file: string;
+  timeout: number;
+  environment: Record<string, string>;
+  /** Its role's statements. */
+  statements: JsonObject[];
+  /** The queue that it consumes. */
+  queue?: { url: string; batchSize: number; visibility: number; reportsFailures: boolean };
+  scheduled: boolean;
+}
+
+export interface Deployment {
+  stackId: string;
+  functions: DeployedFunction[];
+  /** By the start of a logical id. */
+  physicalId(logicalId: string): string;
+  queueUrl(logicalId: string): string;
+}
+
+type Resources = Record<string, { Type: string; Properties: JsonObject }>;
+
+/** The logical id in a `Ref` or `Fn::GetAtt`. */
+function referent(value: Json | undefined): string {
+  return textsOf(Object.values(objectOf(value))[0])[0] ?? '';
+}
+
+/** Runs the real CDK command line, and gives the main stack's resources as they were synthesised. */
+async function runCdk(
+  { env, scratch, region }: Emulator,
+  assembly: string,
+  context: Record<string, string>,
+): Promise<Resources> {
+  const cli = join(PACKAGE_ROOT, 'node_modules', 'aws-cdk', 'bin', 'cdk');
+  const cdk = (cwd: string, ...args: string[]): Promise<string> =>
+    mustRun(process.execPath, [cli, '--no-notices', ...args], { env, cwd });
+  const flags = Object.entries(context).flatMap(([key, value]) => ['-c', `${key}=${value}`]);
+  await Promise.all([
+    cdk(scratch, 'bootstrap', `aws://${ACCOUNT}/${region}`),
+    cdk(PACKAGE_ROOT, 'synth', '--quiet', '--output', assembly, ...flags),
+  ]);
+  // The emulator would run a mapped function in Docker, and takes a schedule to match every event. The runner does
+  // the work of both.
+  const path = join(assembly, `${STACK}.template.json`);
+  const template: { Resources: Resources } = JSON.parse(readFileSync(path, 'utf8'));
+  const hosted = Object.entries(structuredClone(template.Resources)).filter(([, { Type }]) => Type !== MAPPING);
+  for (const [, { Properties }] of hosted) if (Properties?.ScheduleExpression) Properties.Targets = [];
+  writeFileSync(path, JSON.stringify({ ...template, Resources: Object.fromEntries(hosted) }));
+  await cdk(scratch, 'deploy', '--all', '--app', assembly, '--method', 'direct', '--require-approval', 'never');
+  return template.Resources;
+}
+
+export async function deploy(emulator: Emulator, context: Record<string, string>): Promise<Deployment> {
+  const { aws, scratch, endpoint } = emulator;
+  const assembly = join(scratch, 'cdk.out');
+  const resources = await runCdk(emulator, assembly, context);
+  const { StackResources = [] } = await aws
+    .client(CloudFormationClient)
+    .send(new DescribeStackResourcesCommand({ StackName: STACK }));
+  const physicalId = (start: string): string => {
+    const found = StackResources.find(({ LogicalResourceId }) =>
+      new RegExp(`^${start}([0-9A-F]{8})?$`).test(LogicalResourceId ?? ''),
+    );
+    if (!found?.PhysicalResourceId) throw new Error(`The stack has no ${start}.`);
+    return found.PhysicalResourceId;
+  };
+  const queueUrl = (logicalId: string): string => `${endpoint}/${ACCOUNT}/${physicalId(logicalId).split('/').at(-1)}`;
+  const ofType = (type: string): [string, JsonObject][] =>
+    Object.entries(resources).flatMap(([id, { Type, Properties }]) =>
+      Type === type ? [[id, Properties] as [string, JsonObject]] : [],
+    );
+
+  const functions = ofType('AWS::Lambda::Function').map(async ([id, properties]): Promise<DeployedFunction> => {
+    const live = await aws
+      .client(LambdaClient)
+      .send(new GetFunctionConfigurationCommand({ FunctionName: physicalId(id) }));
+    const role = referent(properties.Role);
+    const [, policy] =
+      ofType('AWS::IAM::Policy').find(([, { Roles }]) => objectsOf(Roles).some((named) => referent(named) === role)) ??
+      [];
+    const { PolicyDocument = '' } = await aws
+      .client(IAMClient)
+      .send(
+        new GetRolePolicyCommand({ RoleName: live.Role?.split('/').at(-1), PolicyName: String(policy?.PolicyName) }),
+      );
+    const [, mapping] = ofType(MAPPING).find(([, { FunctionName }]) => referent(FunctionName) === id) ?? [];
+    const folder = join(assembly, `asset.${String(objectOf(properties.Code).S3Key).replace('.zip', '')}`);
+    const module = String(properties.Handler).split('.')[0];
+    return {
+      name: String(properties.Description).split(' ').at(-1) ?? '',
+      physicalName: physicalId(id),
+      file: join(folder, readdirSync(folder).find((file) => file.startsWith(`${module}.`)) ?? ''),
+      timeout: Number(properties.Timeout),
+      environment: live.Environment?.Variables ?? {},
+      statements: objectsOf(JSON.parse(decodeURIComponent(PolicyDocument)).Statement),
+      queue: mapping && {
+        url: queueUrl(referent(mapping.EventSourceArn)),
+        batchSize: Number(mapping.BatchSize),
+        visibility: Number(resources[referent(mapping.EventSourceArn)]?.Properties.VisibilityTimeout),
+        reportsFailures: textsOf(mapping.FunctionResponseTypes).includes('ReportBatchItemFailures'),
+      },
+      scheduled: ofType('AWS::Events::Rule').some(
+        ([, rule]) =>
+          rule.ScheduleExpression === 'rate(1 minute)' &&
+          objectsOf(rule.Targets).some(({ Arn }) => referent(Arn) === id),
+      ),
+    };
+  });
+  return { stackId: StackResources[0]?.StackId ?? '', functions: await Promise.all(functions), physicalId, queueUrl };
+}

@@ -1,0 +1,159 @@
+import { CloudTrailClient, CreateTrailCommand, StartLoggingCommand } from '@aws-sdk/client-cloudtrail';
+import { EventBridgeClient, PutEventsCommand, PutRuleCommand, PutTargetsCommand } from '@aws-sdk/client-eventbridge';
+import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
+import { SNSClient, SubscribeCommand } from '@aws-sdk/client-sns';
+import { CreateQueueCommand, DeleteMessageBatchCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
+import type { JsonObject } from '../lib/json.js';
+import { unique } from '../lib/lists.js';
+import { EVENT_SOURCE, type EventDetail } from '../lib/notify/event.js';
+import { type Deployment, deploy } from './deploy.js';
+import { ACCOUNT, type Emulator } from './emulator.js';
+import { allows, keyActionsOf } from './permissions.js';
+import { type RecordingProxy, startProxy } from './proxy.js';
+import { type Caller, type Logged, recordOf } from './records.js';
+import { Runner } from './runner.js';
+import { STATE_BUCKET } from './sketch.js';
+
+export interface Mail {
+  subject: string;
+  body: string;
+  risk: string;
+}
+
+/** What a team's account has before the responder: a bucket for states, and a trail. */
+export async function prepareAccount({ aws }: Emulator): Promise<void> {
+  for (const Bucket of [STATE_BUCKET, 'acme-trail'])
+    await aws.client(S3Client).send(new CreateBucketCommand({ Bucket }));
+  const trails = aws.client(CloudTrailClient);
+  await trails.send(
+    new CreateTrailCommand({
+      Name: 'main',
+      S3BucketName: 'acme-trail',
+      IsMultiRegionTrail: true,
+      IncludeGlobalServiceEvents: true,
+    }),
+  );
+  await trails.send(new StartLoggingCommand({ Name: 'main' }));
+}
+
+/** The deployed stack at work on the emulator, with a subscriber to its topic and a rule for its events. */
+export class Lab {
+  private constructor(
+    readonly emulator: Emulator,
+    readonly deployment: Deployment,
+    readonly proxy: RecordingProxy,
+    readonly runner: Runner,
+  ) {}
+
+  /** `context` adds to the two values that a first user types. */
+  static async deploy(emulator: Emulator, context: Record<string, string> = {}): Promise<Lab> {
+    const { aws, region } = emulator;
+    const deployment = await deploy(emulator, {
+      state: `s3://${STATE_BUCKET}`,
+      email: 'platform@example.com',
+      ...context,
+    });
+    const queue = async (QueueName: string): Promise<string> => {
+      await aws.client(SQSClient).send(new CreateQueueCommand({ QueueName }));
+      return `arn:aws:sqs:${region}:${ACCOUNT}:${QueueName}`;
+    };
+    await aws
+      .client(SNSClient)
+      .send(
+        new SubscribeCommand({
+          TopicArn: deployment.physicalId('ResponderOperationsAlerts'),
+          Protocol: 'sqs',
+          Endpoint: await queue('mail'),
+        }),
+      );
+    const events = aws.client(EventBridgeClient);
+    await events.send(
+      new PutRuleCommand({ Name: 'automation', EventPattern: JSON.stringify({ source: [EVENT_SOURCE] }) }),
+    );
+    await events.send(
+      new PutTargetsCommand({ Rule: 'automation', Targets: [{ Id: 'queue', Arn: await queue('automation') }] }),
+    );
+    const proxy = await startProxy(emulator.endpoint);
+    const lab = new Lab(emulator, deployment, proxy, new Runner(emulator, deployment.functions, proxy.endpoint));
+    // CloudFormation sends this; the emulator does not.
+    await lab.#put(region, 'aws.cloudformation', 'CloudFormation Stack Status Change', {
+      'stack-id': deployment.stackId,
+      'status-details': { status: 'CREATE_COMPLETE' },
+    });
+    return lab;
+  }
+
+  record(logged: Logged, by: Caller = 'console'): JsonObject {
+    return recordOf(logged, by, this.runner.now(), this.emulator.region);
+  }
+
+  /** Puts records on the default bus of their region, as CloudTrail would, and lets the functions work. */
+  async deliver(...records: JsonObject[]): Promise<void> {
+    for (const record of records) {
+      await this.#put(
+        String(record.awsRegion),
+        `aws.${String(record.eventSource).split('.')[0]}`,
+        'AWS API Call via CloudTrail',
+        record,
+      );
+    }
+    await this.runner.settle();
+  }
+
+  hear(logged: Logged, by: Caller = 'console'): Promise<void> {
+    return this.deliver(this.record(logged, by));
+  }
+
+  /** What the topic's subscriber has received since it was last asked. */
+  async mail(): Promise<Mail[]> {
+    const bodies = await this.drain(`${this.emulator.endpoint}/${ACCOUNT}/mail`);
+    return bodies
+      .map((body) => JSON.parse(body))
+      .map(({ Subject, Message, MessageAttributes }) => ({
+        subject: Subject,
+        body: Message,
+        risk: MessageAttributes.risk.Value,
+      }));
+  }
+
+  async events(): Promise<EventDetail[]> {
+    return (await this.drain(`${this.emulator.endpoint}/${ACCOUNT}/automation`)).map((body) => JSON.parse(body).detail);
+  }
+
+  async drain(QueueUrl: string): Promise<string[]> {
+    const sqs = this.emulator.aws.client(SQSClient);
+    const { Messages = [] } = await sqs.send(new ReceiveMessageCommand({ QueueUrl, MaxNumberOfMessages: 10 }));
+    if (Messages.length === 0) return [];
+    await sqs.send(
+      new DeleteMessageBatchCommand({
+        QueueUrl,
+        Entries: Messages.map(({ ReceiptHandle }, n) => ({ Id: String(n), ReceiptHandle })),
+      }),
+    );
+    return [...Messages.map(({ Body = '' }) => Body), ...(await this.drain(QueueUrl))];
+  }
+
+  /** The calls so far that the caller's role would not have allowed. */
+  refusedCalls(): string[] {
+    const key = `arn:aws:kms:${this.emulator.region}:${ACCOUNT}:key/${this.deployment.physicalId('ResponderOperationsKey')}`;
+    const refused = this.proxy.calls.flatMap((call) => {
+      const statements = this.deployment.functions.find(({ name }) => name === call.caller)?.statements ?? [];
+      const needed = [call, ...keyActionsOf(call).map((action) => ({ action, resources: [key], context: {} }))];
+      return needed
+        .filter((one) => !allows(statements, one))
+        .map(({ action, resources }) => `${call.caller}: ${action} on ${resources}`);
+    });
+    return unique(refused);
+  }
+
+  async stop(): Promise<void> {
+    await this.runner.stop();
+    this.proxy.stop();
+  }
+
+  async #put(region: string, Source: string, DetailType: string, detail: JsonObject): Promise<void> {
+    await this.emulator.aws
+      .client(EventBridgeClient, region)
+      .send(new PutEventsCommand({ Entries: [{ Source, DetailType, Detail: JSON.stringify(detail) }] }));
+  }
+}

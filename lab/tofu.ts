@@ -1,0 +1,84 @@
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../lib/package.js';
+import type { Emulator } from './emulator.js';
+import { type Finished, mustRun, type RunOptions, runToEnd } from './processes.js';
+import { STATE_BUCKET } from './sketch.js';
+import { TOOLS } from './tools.js';
+
+/** A function's code can be anything here, so this is a zip of one file that holds "x". */
+const CODE_ZIP =
+  'UEsDBAoAAAAAAAAAIQCDFtyMAQAAAAEAAAABAAAAY3hQSwECCgAKAAAAAAAAACEAgxbcjAEAAAABAAAAAQAAAAAAAAAAAAAAAAAAAAAAY1BLBQYAAAAAAQABAC8AAAAgAAAAAAA=';
+
+function settings(key: string): string {
+  return `
+terraform {
+  required_providers {
+    aws = { source = "hashicorp/aws" }
+  }
+  backend "s3" {
+    bucket         = "${STATE_BUCKET}"
+    key            = "${key}"
+    region         = "us-east-1"
+    use_lockfile   = true
+    use_path_style = true
+  }
+}
+provider "aws" {
+  region            = "us-east-1"
+  s3_use_path_style = true
+  max_retries       = 1
+}`;
+}
+
+/** A working folder for real OpenTofu, aimed at the emulator. */
+export class Tofu {
+  readonly folder: string;
+  readonly #options: RunOptions;
+
+  constructor({ env, endpoint, scratch }: Emulator, name: string) {
+    this.folder = join(scratch, name);
+    mkdirSync(this.folder, { recursive: true });
+    // S3 Control puts the account id before the host name, so its calls go through the emulator as a proxy.
+    const s3Control = { HTTP_PROXY: endpoint.replace('localhost', '127.0.0.1'), AWS_ENDPOINT_URL_S3_CONTROL: endpoint };
+    this.#options = {
+      cwd: this.folder,
+      env: { ...env, ...s3Control, TF_CLI_CONFIG_FILE: TOOLS.tofuConfig, TF_CLI_ARGS: '-no-color', TF_INPUT: '0' },
+    };
+  }
+
+  /** One of the estates beside this file. */
+  static async estate(emulator: Emulator, name: string): Promise<Tofu> {
+    const tofu = new Tofu(emulator, name);
+    cpSync(join(PACKAGE_ROOT, 'lab', name), tofu.folder, { recursive: true });
+    writeFileSync(join(tofu.folder, 'code.zip'), Buffer.from(CODE_ZIP, 'base64'));
+    await tofu.run('init');
+    return tofu;
+  }
+
+  /** An empty configuration whose state is `NAME/terraform.tfstate` in the state bucket. */
+  static async project(emulator: Emulator, name: string): Promise<Tofu> {
+    const tofu = new Tofu(emulator, name);
+    tofu.write(settings(`${name}/terraform.tfstate`), 'settings.tf');
+    await tofu.run('init');
+    return tofu;
+  }
+
+  write(code: string, file = 'main.tf'): void {
+    writeFileSync(join(this.folder, file), code);
+  }
+
+  run(...args: string[]): Promise<string> {
+    return mustRun(TOOLS.tofu, args, this.#options);
+  }
+
+  async apply(code?: string): Promise<void> {
+    if (code !== undefined) this.write(code);
+    await this.run('apply', '-auto-approve');
+  }
+
+  /** Exits 0 for no changes, and 2 for some. */
+  plan(): Promise<Finished> {
+    return runToEnd(TOOLS.tofu, ['plan', '-detailed-exitcode'], this.#options);
+  }
+}

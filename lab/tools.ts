@@ -1,0 +1,86 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, linkSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+
+const CACHE =
+  process.env.DRIFT_RESPONDER_TOOLS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'drift-responder');
+const MOTO = '5.1.22';
+const PROVIDER = '6.46.0';
+// Without jsonpath-ng, the emulator's PutEvents answers 500.
+const EMULATOR_PACKAGES = [`moto=${MOTO}`, 'flask', 'flask-cors', 'jsonpath-ng'];
+const ORACLE_PACKAGES = ['opentofu=1.11.5', `terraform-provider-aws=${PROVIDER}`, 'nodejs=24'];
+
+export const TOOLS = {
+  emulator: join(CACHE, 'emulator', 'bin', 'moto_server'),
+  tofu: join(CACHE, 'oracle', 'bin', 'tofu'),
+  tofuConfig: join(CACHE, 'oracle', 'tofurc'),
+  node24: join(CACHE, 'oracle', 'bin', 'node'),
+};
+
+function firstInstalled(commands: string[]): string | undefined {
+  return commands.find((command) => spawnSync(command, ['--version']).status === 0);
+}
+
+function run(command: string, args: string[]): void {
+  const { status, stdout, stderr } = spawnSync(command, args, { encoding: 'utf8', maxBuffer: 1e8 });
+  if (status !== 0) throw new Error(`${command} ${args.join(' ')} failed:\n${stdout}${stderr}`);
+}
+
+/** The marker is written last, so an interrupted install is done again. */
+function installOnce(name: string, packages: string[], install: (folder: string, conda?: string) => void): void {
+  const folder = join(CACHE, name);
+  const marker = join(folder, 'installed');
+  if (existsSync(marker) && readFileSync(marker, 'utf8') === packages.join()) return;
+  console.error(`Installing the ${name} into ${folder}`);
+  rmSync(folder, { recursive: true, force: true });
+  mkdirSync(CACHE, { recursive: true });
+  install(folder, firstInstalled(['micromamba', 'mamba', 'conda']));
+  writeFileSync(marker, packages.join());
+}
+
+function condaCreate(conda: string, folder: string, packages: string[]): void {
+  run(conda, [
+    'create',
+    '--yes',
+    '--quiet',
+    '--prefix',
+    folder,
+    '--override-channels',
+    '--channel',
+    'conda-forge',
+    ...packages,
+  ]);
+}
+
+export function installEmulator(): void {
+  installOnce('emulator', EMULATOR_PACKAGES, (folder, conda) => {
+    if (conda) return condaCreate(conda, folder, EMULATOR_PACKAGES);
+    const python = firstInstalled(['python3', 'python']);
+    if (!python) throw new Error('The emulator needs micromamba, mamba, conda or Python 3, and none is on the PATH.');
+    run(python, ['-m', 'venv', folder]);
+    run(join(folder, 'bin', 'pip'), ['install', '--quiet', `moto[server]==${MOTO}`]);
+  });
+}
+
+/** OpenTofu, the AWS provider and Node 24. */
+export function installOracle(): void {
+  installOnce('oracle', ORACLE_PACKAGES, (folder, conda) => {
+    if (!conda)
+      throw new Error('The full tests take OpenTofu from conda-forge, so they need micromamba, mamba or conda.');
+    condaCreate(conda, folder, ORACLE_PACKAGES);
+    // The provider is installed under Terraform's name for it, and OpenTofu looks under its own.
+    const installed = join(folder, 'plugins', 'registry.terraform.io', 'hashicorp', 'aws', PROVIDER);
+    const mirror = join(folder, 'mirror');
+    const [platform = ''] = readdirSync(installed);
+    for (const file of readdirSync(join(installed, platform))) {
+      const link = join(mirror, 'registry.opentofu.org', 'hashicorp', 'aws', PROVIDER, platform, file);
+      mkdirSync(dirname(link), { recursive: true });
+      linkSync(join(installed, platform, file), link);
+    }
+    writeFileSync(
+      TOOLS.tofuConfig,
+      `provider_installation {\n  filesystem_mirror { path = ${JSON.stringify(mirror)} }\n}\n`,
+    );
+  });
+}
