@@ -25,7 +25,8 @@ export function variable(name: Variable | 'AWS_REGION' | 'AWS_LAMBDA_FUNCTION_NA
   return value;
 }
 
-export const aws = createAws();
+// Few attempts: what still fails is tried again from the queue or by the tick, with no function kept waiting.
+export const aws = createAws({ maxAttempts: 3 });
 export const clock: Clock = () => Date.now();
 export const table = new Table(aws.client(DynamoDBClient), variable('TABLE'));
 export const logger = new Logger({ serviceName: 'drift-responder' });

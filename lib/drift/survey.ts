@@ -1,15 +1,17 @@
-import pLimit from 'p-limit';
 import { type Intent, intentAt, resourcesOf } from '../indexing/intent.js';
 import { pageKey, type Survey } from '../indexing/survey-plan.js';
 import type { Summary } from '../notify/alert.js';
 import { highest, RISKS } from '../risk.js';
 import { update } from '../store/update.js';
-import { MINUTE } from '../time.js';
+import { SECOND } from '../time.js';
 import { type CheckResult, check } from './check.js';
 import type { Outcome, RespondContext } from './context.js';
 import { regionOf } from './observe.js';
 
 const MAX_LISTED = 200;
+const AT_ONCE = 4;
+/** Throttled reads are slow, and a step must end well within the function's time. */
+const STEP_TIME = 20 * SECOND;
 
 function count(tally: Record<string, number>, key: string): void {
   tally[key] = (tally[key] ?? 0) + 1;
@@ -29,23 +31,31 @@ function add(summary: Summary, { finding, unchecked, outcome }: CheckResult): vo
   }
 }
 
-/** Checks one page of a survey. After the last, it sends the summary. */
+async function surveyIntent(context: RespondContext, intent: Intent | undefined, summary: Summary): Promise<void> {
+  for (const resource of resourcesOf(intent?.claims ?? [], context)) {
+    add(summary, await check(context, resource, { by: 'survey' }));
+    const region = intent && regionOf(resource, intentAt(intent, resource).claims);
+    if (region !== undefined && region !== context.region) count(summary.unheard, region);
+  }
+}
+
+/** Checks up to one page of a survey. After the last, it sends the summary. */
 export function continueSurvey(context: RespondContext, key: string): Promise<Outcome> {
   const { table, clock } = context;
   return update<Survey, Outcome>(context, key, async (survey) => {
     if (!survey) return { value: undefined, result: 'nothing-due' };
-    const { summary } = survey;
-    const intents = await table.getMany<Intent>((await table.get<string[]>(pageKey(key, survey.next))) ?? []);
-    const resources = [...intents.values()].flatMap((intent) =>
-      resourcesOf(intent.claims, context).map((resource) => ({ resource, intent })),
-    );
-    await pLimit(4).map(resources, async ({ resource, intent }) => {
-      add(summary, await check(context, resource, { by: 'survey' }));
-      const region = regionOf(resource, intentAt(intent, resource).claims);
-      if (region !== undefined && region !== context.region) count(summary.unheard, region);
-    });
-    const next = survey.next + 1;
-    if (next < survey.pages) return { value: { ...survey, next }, dueAt: clock() + MINUTE / 2, result: 'waiting' };
+    const { summary, pages } = survey;
+    let { page, offset } = survey;
+    const deadline = clock() + STEP_TIME;
+    const keys = (await table.get<string[]>(pageKey(key, page))) ?? [];
+    const intents = await table.getMany<Intent>(keys.slice(offset));
+    for (; offset < keys.length && clock() < deadline; offset += AT_ONCE) {
+      await Promise.all(
+        keys.slice(offset, offset + AT_ONCE).map((one) => surveyIntent(context, intents.get(one), summary)),
+      );
+    }
+    if (offset >= keys.length) [page, offset] = [page + 1, 0];
+    if (page < pages) return { value: { ...survey, page, offset }, dueAt: clock() + SECOND, result: 'waiting' };
     const risk = highest(RISKS.filter((level) => summary.findings[level] > 0));
     return { value: undefined, alerts: [{ type: 'summary', risk, summary }], result: 'alerted' };
   });

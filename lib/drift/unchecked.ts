@@ -11,7 +11,7 @@ import { SETTLE } from './settling.js';
 import { type HeardWrite, planRead, type Watch } from './watch.js';
 
 /** How long a passing fault, such as throttling or a stale index, may keep a write from being reported. */
-const PATIENCE = 2 * SETTLE;
+const PATIENCE = SETTLE;
 
 /** Tells who wrote where the result could not be compared, and plans another try. */
 export function handleFailures(

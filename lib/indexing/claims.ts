@@ -42,23 +42,21 @@ export function claimsOf(state: string, entry: Entry): Claim[] {
     const region = GLOBAL_SERVICES.includes(kind.service) ? undefined : entry.region;
     const name = role.main && !entry.secret.includes('name') ? textOf(attributes.name) : undefined;
     const identity = `${type} ${entry.id || address} ${account ?? ''}`;
-    return role
-      .ids(attributes)
-      .map((id) => ({
-        state,
-        address,
-        type,
-        identity,
-        kind: kind.name,
-        id,
-        name: name === id ? undefined : name,
-        main: role.main,
-        account,
-        region,
-        settings,
-        secret,
-        since: 0,
-      }));
+    return role.ids(attributes).map((id) => ({
+      state,
+      address,
+      type,
+      identity,
+      kind: kind.name,
+      id,
+      name: name === id ? undefined : name,
+      main: role.main,
+      account,
+      region,
+      settings,
+      secret,
+      since: 0,
+    }));
   });
 }
 

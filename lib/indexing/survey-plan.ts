@@ -13,7 +13,9 @@ const PAGE_SIZE = 100;
 /** The first checks of states that were there before the responder, and their running totals. */
 export interface Survey {
   pages: number;
-  next: number;
+  /** Where to go on from. */
+  page: number;
+  offset: number;
   summary: Summary;
 }
 
@@ -44,7 +46,7 @@ export async function planSurvey({ context: { table, clock, enqueue }, catalog }
     unheard: {},
   };
   await table.rewrite<Guarded<Survey>>([key], (_, running) => ({
-    value: running ?? { content: { pages: pages.length, next: 0, summary }, outbox: [] },
+    value: running ?? { content: { pages: pages.length, page: 0, offset: 0, summary }, outbox: [] },
     dueAt: clock(),
   }));
   await enqueue([{ task: 'wake', key }]);
