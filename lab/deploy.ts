@@ -39,6 +39,19 @@ function referent(value: Json | undefined): string {
   return textsOf(Object.values(objectOf(value))[0])[0] ?? '';
 }
 
+/** The resources as the emulator can host them. The runner does the work of the mappings and the schedule. */
+function hostable(resources: Resources): Resources {
+  // It would run a mapped function in Docker.
+  const hosted = Object.entries(structuredClone(resources)).filter(([, { Type }]) => Type !== MAPPING);
+  for (const [, { Properties = {} }] of hosted) {
+    // It takes a schedule to match every event, and cannot resolve a reference to a bus.
+    if (Properties.ScheduleExpression) Properties.Targets = [];
+    if (Properties.EventBusName)
+      Properties.EventBusName = resources[referent(Properties.EventBusName)]?.Properties.Name ?? null;
+  }
+  return Object.fromEntries(hosted);
+}
+
 /** Runs the real CDK command line, and gives the main stack's resources as they were synthesised. */
 async function runCdk(
   { env, scratch, region }: Emulator,
@@ -53,13 +66,9 @@ async function runCdk(
     cdk(scratch, 'bootstrap', `aws://${ACCOUNT}/${region}`),
     cdk(PACKAGE_ROOT, 'synth', '--quiet', '--output', assembly, ...flags),
   ]);
-  // The emulator would run a mapped function in Docker, and takes a schedule to match every event. The runner does
-  // the work of both.
   const path = join(assembly, `${STACK}.template.json`);
   const template: { Resources: Resources } = JSON.parse(readFileSync(path, 'utf8'));
-  const hosted = Object.entries(structuredClone(template.Resources)).filter(([, { Type }]) => Type !== MAPPING);
-  for (const [, { Properties }] of hosted) if (Properties?.ScheduleExpression) Properties.Targets = [];
-  writeFileSync(path, JSON.stringify({ ...template, Resources: Object.fromEntries(hosted) }));
+  writeFileSync(path, JSON.stringify({ ...template, Resources: hostable(template.Resources) }));
   await cdk(scratch, 'deploy', '--all', '--app', assembly, '--method', 'direct', '--require-approval', 'never');
   return template.Resources;
 }

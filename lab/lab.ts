@@ -57,15 +57,13 @@ export class Lab {
       await aws.client(SQSClient).send(new CreateQueueCommand({ QueueName }));
       return `arn:aws:sqs:${region}:${ACCOUNT}:${QueueName}`;
     };
-    await aws
-      .client(SNSClient)
-      .send(
-        new SubscribeCommand({
-          TopicArn: deployment.physicalId('ResponderOperationsAlerts'),
-          Protocol: 'sqs',
-          Endpoint: await queue('mail'),
-        }),
-      );
+    await aws.client(SNSClient).send(
+      new SubscribeCommand({
+        TopicArn: deployment.physicalId('ResponderOperationsAlerts'),
+        Protocol: 'sqs',
+        Endpoint: await queue('mail'),
+      }),
+    );
     const events = aws.client(EventBridgeClient);
     await events.send(
       new PutRuleCommand({ Name: 'automation', EventPattern: JSON.stringify({ source: [EVENT_SOURCE] }) }),
