@@ -126,14 +126,12 @@ test('when the first read still shows the old value, a later one finds the drift
 const locks = {
   'a DynamoDB lock': {
     take: () =>
-      emulator.aws
-        .client(DynamoDBClient)
-        .send(
-          new PutItemCommand({
-            TableName: 'locks',
-            Item: { LockID: { S: `${STATE_BUCKET}/prod/other.tfstate` }, Info: { S: '{}' } },
-          }),
-        ),
+      emulator.aws.client(DynamoDBClient).send(
+        new PutItemCommand({
+          TableName: 'locks',
+          Item: { LockID: { S: `${STATE_BUCKET}/prod/other.tfstate` }, Info: { S: '{}' } },
+        }),
+      ),
     free: () =>
       emulator.aws
         .client(DynamoDBClient)

@@ -1,0 +1,88 @@
+import { randomUUID } from 'node:crypto';
+import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { ACCOUNT, clientsFor } from '../../lab/emulator.js';
+import { recordOf } from '../../lab/records.js';
+import { STATE_BUCKET } from '../../lab/sketch.js';
+import { parseConfig } from '../../lib/config/schema.js';
+import { keyedDigest } from '../../lib/digest.js';
+import { handleMessage } from '../../lib/drift/messages.js';
+import { sync } from '../../lib/indexing/sync.js';
+import { wakeDueRows } from '../../lib/store/due.js';
+import { Table } from '../../lib/store/table.js';
+import { MINUTE } from '../../lib/time.js';
+
+/** The core in this process, on a table of its own. It is quicker than a deployment, and can be made to crash. */
+export async function startCore(endpoint, settings) {
+  const aws = clientsFor(endpoint);
+  const TableName = randomUUID();
+  const keys = (...names) => names.map((AttributeName, n) => ({ AttributeName, KeyType: n ? 'RANGE' : 'HASH' }));
+  await aws.client(DynamoDBClient).send(
+    new CreateTableCommand({
+      TableName,
+      BillingMode: 'PAY_PER_REQUEST',
+      KeySchema: keys('pk'),
+      AttributeDefinitions: Object.entries({ pk: 'S', due: 'S', dueAt: 'N' }).map(([AttributeName, AttributeType]) => ({
+        AttributeName,
+        AttributeType,
+      })),
+      GlobalSecondaryIndexes: [
+        { IndexName: 'due', KeySchema: keys('due', 'dueAt'), Projection: { ProjectionType: 'KEYS_ONLY' } },
+      ],
+    }),
+  );
+  let offset = 0;
+  const tasks = [];
+  const alerts = [];
+  const context = {
+    aws,
+    table: new Table(aws.client(DynamoDBClient), TableName),
+    clock: () => Date.now() + offset,
+    publish: async (alert, channel) => channel === 'topic' && alerts.push(alert),
+    leaseDuration: 2 * MINUTE,
+    config: parseConfig(
+      typeof settings === 'string' ? { states: `s3://${STATE_BUCKET}/${settings}` } : settings,
+      'test',
+    ),
+    account: ACCOUNT,
+    region: 'us-east-1',
+    deployers: [],
+    ownNames: [],
+    digest: async () => keyedDigest(Buffer.from('test')),
+    enqueue: async (more) => tasks.push(...more),
+  };
+  const core = {
+    context,
+    sync: () => sync(context, Number.POSITIVE_INFINITY),
+    /** The alerts since it was last asked. */
+    alerts: () => alerts.splice(0),
+    record: (logged, by = 'console') => recordOf(logged, by, context.clock()),
+    async settle() {
+      for (let task = tasks.shift(); task; task = tasks.shift()) {
+        await (task.task === 'sync' ? core.sync() : handleMessage(context, JSON.stringify(task)));
+      }
+    },
+    async deliver(record) {
+      const decision = await handleMessage(context, JSON.stringify({ detail: record }));
+      await core.settle();
+      return decision;
+    },
+    hear: (logged, by) => core.deliver(core.record(logged, by)),
+    async advance(minutes) {
+      for (let n = 0; n < minutes; n++) {
+        offset += MINUTE;
+        tasks.push({ task: 'sync' });
+        await wakeDueRows(context.table, context.clock, async (due) =>
+          tasks.push(...due.map((key) => ({ task: 'wake', key }))),
+        );
+        await core.settle();
+      }
+    },
+    /** Indexes for the first time, and gives the alerts that came of it. */
+    async install() {
+      await core.sync();
+      await core.settle();
+      return core.alerts();
+    },
+  };
+  return core;
+}
