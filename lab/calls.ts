@@ -69,6 +69,8 @@ function targetsOf(
     case 'sqs':
       return { resources: [arn(input.QueueUrl?.split('/').at(-1) ?? '')] };
     case 'events':
+      if (!input.Entries)
+        return { resources: [arn(['rule', input.EventBusName, input.Name ?? input.Rule].filter(Boolean).join('/'))] };
       return {
         resources: [arn('event-bus/default')],
         context: { 'events:source': input.Entries?.map(({ Source = '' }) => Source) ?? [] },

@@ -1,5 +1,8 @@
-import { createServer, request as forward } from 'node:http';
+import { once } from 'node:events';
+import { createServer, request as forward, type IncomingMessage, type ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import pLimit from 'p-limit';
 import { type Call, callOf } from './calls.js';
 import { listen } from './emulator.js';
 
@@ -29,9 +32,28 @@ function errorBody({ action, code }: Fault, isJson: boolean): string {
     : `<ErrorResponse>${error}</ErrorResponse>`;
 }
 
+async function relay(
+  target: string,
+  { method, url: path, headers }: IncomingMessage,
+  body: Buffer,
+  response: ServerResponse,
+): Promise<void> {
+  const { port, host } = new URL(target);
+  try {
+    const onward = forward({ host: '127.0.0.1', port, method, path, headers: { ...headers, host }, agent: false }).end(
+      body,
+    );
+    const [answer] = (await once(onward, 'response')) as [IncomingMessage];
+    await pipeline(answer, response.writeHead(answer.statusCode ?? 502, answer.headers));
+  } catch {
+    response.destroy();
+  }
+}
+
 export async function startProxy(target: string): Promise<RecordingProxy> {
   const calls: Call[] = [];
   const faults: Fault[] = [];
+  const inTurn = pLimit(1);
   const server = createServer(async (request, response) => {
     const body = await buffer(request);
     const call = callOf(request, body.toString());
@@ -40,19 +62,10 @@ export async function startProxy(target: string): Promise<RecordingProxy> {
       ({ action, resource = '' }) => action === call.action && call.resources.join().includes(resource),
     );
     if (fault) return response.writeHead(fault.status).end(errorBody(fault, 'x-amz-target' in request.headers));
-    const { port, host } = new URL(target);
-    const onward = forward(
-      {
-        host: '127.0.0.1',
-        port,
-        method: request.method,
-        path: request.url,
-        headers: { ...request.headers, host },
-        agent: false,
-      },
-      (answer) => answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers)),
-    );
-    return onward.on('error', () => response.destroy()).end(body);
+    // DynamoDB's conditional writes are atomic, and the emulator's are not.
+    return call.action.startsWith('dynamodb:')
+      ? inTurn(() => relay(target, request, body, response))
+      : relay(target, request, body, response);
   });
   const endpoint = await listen(server);
   return { endpoint, calls, faults, stop: () => server.close().closeAllConnections() };

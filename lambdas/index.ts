@@ -11,7 +11,9 @@ const context: IndexContext = {
   ...storeFor('index'),
   aws,
   config: parseConfig(JSON.parse(variable('CONFIG')), 'CONFIG'),
+  account: variable('ACCOUNT'),
   region: variable('AWS_REGION'),
+  rules: JSON.parse(variable('RULES')),
   digest: digestLoader(aws, table, variable('KEY')),
   enqueue: enqueuer(aws, variable('RESPOND_QUEUE')),
 };

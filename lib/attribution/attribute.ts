@@ -1,10 +1,10 @@
 import { objectOf, textsOf } from '../json.js';
 import { best, groupBy, unique, uniqueBy } from '../lists.js';
-import { type Call, parseCall } from '../trail/call.js';
+import { type Call, isByProduct, parseCall } from '../trail/call.js';
 import type { TrailRecord } from '../trail/record.js';
 import { wordsOf } from '../trail/words.js';
 import { isInReach, mentionsFor } from './hits.js';
-import { settingsTerm, sharedSegments, termOf } from './identifiers.js';
+import { isGeneratedId, settingsTerm, sharedSegments, termOf } from './identifiers.js';
 import { isAccountSetting, type Listing } from './listing.js';
 import type { Mention } from './mentions.js';
 import { type Fit, fitOf, positionIn } from './nouns.js';
@@ -19,19 +19,12 @@ interface Candidate extends Fit {
 const ONLY_USED =
   /(subnet|parameter|option|security|placement)_group$|_(template|configuration|definition|snapshot|certificate|policy|key_pair|key_store|layer_version)$|^aws_(default_)?(vpc|subnet|ami)$/;
 
-/** Things made from a resource that are no part of its configuration. */
-const BY_PRODUCTS = new Set(['snapshot', 'backup', 'image', 'grant', 'report', 'point']);
-
-const EDITING_VERBS = new Set(['update', 'modify', 'start', 'stop', 'reboot']);
-
-export function isByProduct({ nouns, name }: Call): boolean {
-  return BY_PRODUCTS.has(nouns.at(-1) ?? '') && !name.endsWith('AccessPoint');
-}
+const EDITING_VERBS = new Set(['update', 'modify', 'start', 'stop']);
 
 /** The index terms that could lead to an entry that this record changed. */
 export function termsFor(record: TrailRecord, mentions: readonly Mention[]): string[] {
-  const texts = mentions.map(({ value }) => value).filter((value) => !/^\d{1,11}$/.test(value));
-  return unique([settingsTerm(serviceName(record.write.service)), ...texts.map(termOf)]);
+  const texts = mentions.filter(({ value, identifying }) => identifying || !/^\d+$|=(true|false)$/.test(value));
+  return unique([settingsTerm(serviceName(record.write.service)), ...texts.map(({ value }) => termOf(value))]);
 }
 
 /** Where the first noun that a parameter identifies stands in the call: the role in `AttachRolePolicy`. */
@@ -45,18 +38,22 @@ function leadPosition(call: Call, mentions: readonly Mention[]): number | undefi
   return positions.length > 0 ? Math.min(...positions) : undefined;
 }
 
+function isAccountSubject({ listing, position, shared }: Candidate, call: Call, lead: number | undefined): boolean {
+  const { service, nouns } = parseType(listing.type);
+  if (nouns.join() !== 'account') return position >= 0 && shared * 2 >= nouns.length;
+  // The service itself is switched on or off: `DisableSecurityHub`.
+  return lead === undefined && call.nouns.join('').startsWith(service.replace(/\d$/, ''));
+}
+
 /** Whether the call's name says that it acts on this entry. */
 function isSubject(candidate: Candidate, call: Call, lead: number | undefined): boolean {
-  const { listing, position, shared } = candidate;
-  if (isAccountSetting(listing)) {
-    const { nouns } = parseType(listing.type);
-    return nouns.join() === 'account'
-      ? ['enable', 'disable'].includes(call.verb) && lead === undefined && call.nouns.length <= 2
-      : position >= 0 && shared * 2 >= nouns.length;
-  }
+  const { listing, position, shared, implied } = candidate;
+  if (isAccountSetting(listing)) return isAccountSubject(candidate, call, lead);
   const mentions = candidate.mentions.filter(({ field }) => !field.includes('source') || call.nouns.includes('source'));
-  if (listing.parts.length > 0) return mentions.length > 0 && shared > 0;
-  if (position < 0 || mentions.length === 0) return false;
+  if (mentions.length === 0) return false;
+  if (listing.parts.length > 0) return shared > 0 && (listing.parts.length > 1 || implied);
+  // `RevokeSecurityGroupIngress` never says "rule", but leaves no doubt.
+  if (position < 0) return shared >= 3;
   if (call.effect === 'create') return position === call.nouns.length - 1 || shared === call.nouns.length;
   const asked = mentions.filter(({ from }) => from === 'request');
   if (lead === undefined) return true;
@@ -74,15 +71,11 @@ function ownersAmong(candidates: Candidate[], record: TrailRecord, call: Call, l
       ({ from, depth, field }) =>
         from === given && depth === 1 && !(field.includes('source') || (field[0] === 'target' && field[1] !== 'group')),
     );
-    if (direct.length === 0 || listing.parts.length > 0) return false;
-    // A bare `name` belongs to whatever the call names.
-    if (
-      !call.tagging &&
-      direct.every(({ field, value }) => field.length === 0 && value !== listing.arn) &&
-      call.effect !== 'change' &&
-      position < 0
-    )
-      return false;
+    const byArn = direct.some(({ value }) => value === listing.arn);
+    if (direct.length === 0 || (listing.parts.length > 0 && !byArn)) return false;
+    // A bare `name` belongs to whatever the call creates or deletes.
+    const isBareName = !byArn && direct.every(({ field, value }) => field.length === 0 && !isGeneratedId(value));
+    if (isBareName && call.effect !== 'change' && position < 0) return false;
     if (!hasOwnSubject) return true;
     if (position === 0 && !/^aws_(default_)?vpc$/.test(listing.type)) return true;
     // Everything in EC2 refers to everything else, so there the call must name its parent.
@@ -105,7 +98,13 @@ export function attribute(record: TrailRecord, mentions: readonly Mention[], lis
   const lead = leadPosition(call, mentions);
   const candidates = listings
     .filter((listing) => isInReach(listing, record.write))
-    .map((listing): Candidate => ({ listing, mentions: mentionsFor(listing, mentions), ...fitOf(listing, call) }))
+    .map(
+      (listing): Candidate => ({
+        listing,
+        mentions: mentionsFor(listing, mentions, call.verb),
+        ...fitOf(listing, call),
+      }),
+    )
     .filter((candidate) => candidate.mentions.length > 0 || isAccountSetting(candidate.listing));
   const subjects = best(
     candidates.filter((candidate) => isSubject(candidate, call, lead)),

@@ -70,12 +70,13 @@ function isNamesake(listing: Listing, name: string, mentions: readonly Mention[]
       (value) => parseArn(value)?.service === parseArn(listing.arn)?.service && arnType(value) === arnType(listing.arn),
     )
     .filter((value) => value.split(/[/:]/).includes(name));
-  const resource = (arn: string): string | undefined => parseArn(bareForm(arn))?.resource;
-  return arns.length > 0 && !arns.some((arn) => resource(arn) === resource(listing.arn ?? ''));
+  // A child's ARN starts with its parent's.
+  const path = (arn: string): string => `${parseArn(bareForm(arn))?.resource.replaceAll(':', '/')}/`;
+  return arns.length > 0 && !arns.some((arn) => path(arn).startsWith(path(listing.arn ?? '')));
 }
 
-/** The mentions that identify a listing. For one with parts, they count only when every part is there. */
-export function mentionsFor(listing: Listing, mentions: readonly Mention[]): Mention[] {
+/** The mentions that identify a listing. For one with parts, every part must be there, unless the call needs only one. */
+export function mentionsFor(listing: Listing, mentions: readonly Mention[], verb: string): Mention[] {
   const byPart = listing.parts.map((part) => mentions.filter((mention) => spells(mention, part, listing)));
   const byName = mentions.filter(
     (mention) =>
@@ -84,5 +85,7 @@ export function mentionsFor(listing: Listing, mentions: readonly Mention[]): Men
         isGeneratedId(mention.value) ||
         (fieldFits(mention, listing) && !isNamesake(listing, mention.value, mentions))),
   );
-  return byPart.every((found) => found.length > 0) ? [...byName, ...byPart.flat()] : byName;
+  const identifiers = mentions.filter(({ from, identifying }) => from === 'request' && identifying);
+  const endsAssociation = listing.type.endsWith('_association') && identifiers.length === 1 && verb === 'disassociate';
+  return endsAssociation || byPart.every((found) => found.length > 0) ? [...byName, ...byPart.flat()] : byName;
 }

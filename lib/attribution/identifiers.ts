@@ -45,3 +45,8 @@ export function termOf(identifier: string): string {
 export function settingsTerm(service: string): string {
   return `${service}:settings`;
 }
+
+/** A boolean can tell two entries apart, as `egress` does a network ACL's rules, but only together with its name. */
+export function switchValue(name: string, on: boolean): string {
+  return `${name}=${on}`;
+}

@@ -6,8 +6,8 @@ import type { Entry, EntryRef, Place } from '../state/entry.js';
 import { ownArn } from '../state/place.js';
 import { holdsSecret } from '../state/secrets.js';
 import { wordsOf } from '../trail/words.js';
-import { bareForm, isGeneratedId, settingsTerm, tailOf, termOf } from './identifiers.js';
-import { parseType, serviceName } from './services.js';
+import { bareForm, isGeneratedId, settingsTerm, switchValue, tailOf, termOf } from './identifiers.js';
+import { isLink, parseType, serviceName } from './services.js';
 
 /** What the index knows of an entry of any type: identifiers, and no values. */
 export interface Listing extends EntryRef, Place {
@@ -30,7 +30,7 @@ const PARTS: Record<string, string[]> = {
   aws_cloudwatch_log_subscription_filter: ['log_group_name', 'name'],
   aws_lambda_alias: ['function_name', 'name'],
   aws_lambda_permission: ['function_name', 'statement_id'],
-  aws_network_acl_rule: ['network_acl_id', 'rule_number'],
+  aws_network_acl_rule: ['network_acl_id', 'rule_number', 'egress'],
   aws_route: ['route_table_id', 'destination_cidr_block destination_ipv6_cidr_block destination_prefix_list_id'],
   aws_route53_record: ['fqdn name', 'zone_id', 'type'],
   aws_security_group_rule: ['security_group_id', 'security_group_rule_id id'],
@@ -43,6 +43,7 @@ const MAX_IDENTIFIER = 2048;
 
 function usable(entry: Entry, name: string): string | undefined {
   const value = entry.attributes[name];
+  if (typeof value === 'boolean') return switchValue(name, value);
   const text = typeof value === 'number' ? String(value) : textOf(value);
   if (text === undefined || text.length > MAX_IDENTIFIER || holdsSecret(text, entry)) return undefined;
   return entry.secret.includes(name) && !entry.id.includes(text) ? undefined : text;
@@ -70,8 +71,13 @@ function partsOf(entry: Entry, arn: string | undefined): string[] {
   );
   if (listed?.every((part) => part !== undefined)) return listed;
   const { id } = entry;
-  if (id === arn || isGeneratedId(id) || valuesWhere(entry, (_, value) => value === id).length > 0) return [];
+  if (id === arn || isGeneratedId(id)) return [];
   const isScope = (value: string): boolean => ACCOUNT.test(value) || REGION.test(value);
+  if (valuesWhere(entry, (_, value) => value === id).length > 0) {
+    // A link's own name exists only in Terraform, so it is known by what it links.
+    const isNamedLink = isLink(entry.type) && entry.attributes.name === id && arn === undefined;
+    return isNamedLink ? valuesWhere(entry, (name) => name !== 'name' && REFERENCE.test(name)) : [];
+  }
   const pieces = valuesWhere(
     entry,
     (name, value) => !name.endsWith('prefix') && !isScope(value) && isPieceOf(id, value),
@@ -110,15 +116,19 @@ export function listingOf(state: string, entry: Entry): Listing {
   const arn = ownArn(entry) && usable(entry, 'arn');
   const parts = partsOf(entry, arn);
   const { nouns } = parseType(type);
-  const named =
-    parts.length > 1
-      ? []
-      : valuesWhere(entry, (name) => /(name|id|arn|identifier|url|bucket)$/.test(name) && isOwnName(name, nouns));
-  const ownId = parts.length > 1 && parts.includes(id) ? undefined : usable(entry, 'id');
+  // One part is enough for a link. For anything else it is simply a name.
+  const isComposite = parts.length > (isLink(type) ? 0 : 1);
+  const named = isComposite
+    ? []
+    : [
+        ...parts,
+        ...valuesWhere(entry, (name) => /(name|id|arn|identifier|url|bucket)$/.test(name) && isOwnName(name, nouns)),
+      ];
+  const ownId = isComposite && (parts.includes(id) || entry.attributes.name === id) ? undefined : usable(entry, 'id');
   const service = serviceOf({ type, arn });
   // A secret's ARN may be given without the six characters that AWS appends.
   const partialArn = service === 'secretsmanager' ? arn?.replace(/-\w{6}$/, '') : undefined;
-  const names = [ownId, arn, partialArn, ...named, ...(parts.length === 1 ? parts : [])];
+  const names = [ownId, arn, partialArn, ...named];
   const isGlobal = GLOBAL_SERVICES.includes(service) || (arn !== undefined && parseArn(arn)?.region === undefined);
   return {
     state,
@@ -130,7 +140,7 @@ export function listingOf(state: string, entry: Entry): Listing {
     account: arn !== undefined && isGlobal && parseArn(arn)?.account === undefined ? undefined : account,
     region: isGlobal ? undefined : entry.region,
     names: unique(names.filter((name) => name !== undefined).map(bareForm)),
-    parts: parts.length > 1 ? parts.map(bareForm) : [],
+    parts: isComposite ? parts.map(bareForm) : [],
     secret,
   };
 }
@@ -149,7 +159,8 @@ export function isAccountSetting({ type, arn, names, parts }: Listing): boolean 
 export function termsOf(listing: Listing): string[] {
   if (isAccountSetting(listing) && !listing.describes) return [settingsTerm(serviceOf(listing))];
   const { names, parts, describes } = listing;
-  // No record holds a composite id, so such an entry is found by its first part.
-  const identifiers = parts.length > 0 ? [...parts.slice(0, 1), ...(listing.arn ? [listing.arn] : [])] : names;
+  // No record holds a composite id, so such an entry is found by its first part. An association is ended by either.
+  const anchors = listing.type.endsWith('_association') ? parts : parts.slice(0, 1);
+  const identifiers = parts.length > 0 ? [...anchors, ...(listing.arn ? [listing.arn] : [])] : names;
   return unique([...identifiers, ...(describes ? [...describes.ids, ...names.filter(isGeneratedId)] : [])].map(termOf));
 }

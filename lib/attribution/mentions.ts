@@ -2,7 +2,7 @@ import { isObject, type Json } from '../json.js';
 import { unique } from '../lists.js';
 import type { TrailRecord } from '../trail/record.js';
 import { wordsOf } from '../trail/words.js';
-import { bareForm } from './identifiers.js';
+import { bareForm, switchValue } from './identifiers.js';
 
 /** A value in a record that could identify something. */
 export interface Mention {
@@ -20,7 +20,18 @@ const WRAPPER = /^(items?|member|value|content)$|(Set|Request|Response|Result)$/
 const FREE_TEXT =
   /^(tags?|tag(Keys?|List|Set|Specification\w*)|description|comment|environment|encryptionContext\w*|userData|xmlns|host|\w*token|\w*password|secret(String|Binary))$/i;
 const IDENTIFYING = new Set(['name', 'id', 'arn', 'identifier', 'url']);
-const FILLER = new Set(['list', 'set', 'resource', 'input', 'description', 'metadata', 'summary', 'detail', 'info']);
+const FILLER = new Set([
+  'list',
+  'set',
+  'resource',
+  'parent',
+  'input',
+  'description',
+  'metadata',
+  'summary',
+  'detail',
+  'info',
+]);
 
 type Context = Omit<Mention, 'value'>;
 
@@ -41,6 +52,9 @@ function collect(value: Json, context: Context, into: Mention[]): void {
     for (const [key, child] of Object.entries(value)) {
       if (!FREE_TEXT.test(key)) collect(child, enter(context, key, typeof child === 'object'), into);
     }
+  } else if (typeof value === 'boolean') {
+    if (context.from === 'request' && context.depth === 1)
+      into.push({ ...context, value: switchValue(context.field.join('_'), value), field: [] });
   } else if (typeof value === 'number' || (typeof value === 'string' && /^[^{\n]{1,2048}$/.test(value))) {
     into.push({ ...context, value: bareForm(String(value)) });
   }

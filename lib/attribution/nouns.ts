@@ -16,6 +16,7 @@ const TRAILING = new Set([
   'option',
   'v2',
   'accepter',
+  'status',
 ]);
 
 /** Verbs that stand for a noun of a type's name. */
@@ -28,6 +29,8 @@ const VERB_NOUNS = new Map([
   ['disassociate', ['association']],
   ['add', ['membership']],
   ['remove', ['membership']],
+  ['start', ['status']],
+  ['stop', ['status']],
   ['subscribe', ['subscription']],
   ['unsubscribe', ['subscription']],
 ]);
@@ -43,6 +46,8 @@ export interface Fit {
   position: number;
   /** How many of the type's nouns the call has. */
   shared: number;
+  /** Whether the verb stands for one of them, as `Attach` does for an attachment. */
+  implied: boolean;
   /** Higher for the type that the call describes more exactly. */
   score: number;
 }
@@ -60,5 +65,10 @@ export function fitOf({ type, arn }: Listing, call: Call): Fit {
   const byType = positionIn(call, nouns[main], nouns[main - 1]);
   // A topic's policy carries the topic's ARN, so the ARN only speaks for a type that has none of its words.
   const byArn = shared === 0 ? positionIn(call, wordsOf(arnType(arn) ?? '').at(-1)) : -1;
-  return { position: Math.max(byType, byArn), shared, score: 3 * (shared + implied) - nouns.length };
+  return {
+    position: Math.max(byType, byArn),
+    shared,
+    implied: implied > 0,
+    score: 3 * (shared + implied) - nouns.length,
+  };
 }

@@ -123,3 +123,8 @@ export function parseType(type: string): TypeName {
   parsedTypes.set(type, parsed);
   return parsed;
 }
+
+/** A type that only joins other things. */
+export function isLink(type: string): boolean {
+  return /_(attachment|association|membership|exclusive)$/.test(type);
+}

@@ -1,5 +1,6 @@
 import { parseArn } from '../aws/arn.js';
 import { unique } from '../lists.js';
+import { SECRET_NAME } from '../state/secrets.js';
 import type { Call } from '../trail/call.js';
 import type { Mention } from './mentions.js';
 import { positionIn } from './nouns.js';
@@ -7,12 +8,17 @@ import { positionIn } from './nouns.js';
 /** The identifiers of what a call creates or deletes, whether or not a state holds it. */
 export function subjectIdentifiers(call: Call, mentions: readonly Mention[]): string[] {
   const last = call.nouns.length - (call.nouns.at(-1) === 'deletion' ? 2 : 1);
+  // A field that is only named after the thing may be the thing itself, as an API key is.
   const usable = mentions.filter(
     ({ from, depth, field, identifying }) =>
       from !== 'resources' &&
       depth <= 2 &&
       !field.includes('source') &&
-      (identifying || field.join() === call.nouns.join()),
+      (identifying ||
+        (from === 'request' &&
+          field.join() === call.nouns.join() &&
+          !/key$/.test(field.join()) &&
+          !SECRET_NAME.test(field.join('')))),
   );
   const isOwn = ({ field, depth }: Mention): boolean =>
     field.length === 0
@@ -22,8 +28,7 @@ export function subjectIdentifiers(call: Call, mentions: readonly Mention[]): st
   const own = usable.filter(isOwn);
   // `AllocateAddress` answers with an `allocationId`, and `CreateKeyPair` takes a `keyName`.
   const near = usable.filter(
-    ({ field, depth, from }) =>
-      depth === 1 && (field[0] === call.nouns[0] || (from === 'response' && field.join() === 'allocation')),
+    ({ field, depth }) => depth === 1 && (field[0] === call.nouns[0] || field.join() === 'allocation'),
   );
   const found = own.length > 0 ? own : near;
   // What people typed comes first, as the name to show.

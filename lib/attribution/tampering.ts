@@ -2,13 +2,14 @@ import { type Judgement, judged } from '../risk.js';
 import { CLOUDFORMATION } from '../trail/actor.js';
 import { parseCall } from '../trail/call.js';
 import type { TrailRecord } from '../trail/record.js';
+import { matchesWildcard } from '../wildcard.js';
 import { tailOf } from './identifiers.js';
 import type { Mention } from './mentions.js';
 
 const SILENCING_TRAIL = new Set(['StopLogging', 'DeleteTrail', 'UpdateTrail', 'PutEventSelectors']);
 /** What its operators are meant to do with the responder's topics, queues and table. */
 const ORDINARY_USE =
-  /^(Subscribe|ConfirmSubscription|RetireGrant|StartMessageMoveTask|CreateBackup|\w+SubscriptionFilter|\w+MetricFilter)$/;
+  /^(Subscribe|ConfirmSubscription|RetireGrant|StartMessageMoveTask|CreateBackup|CreateExportTask|\w+QueryDefinition|\w+SubscriptionFilter|\w+MetricFilter)$/;
 const OWN_SERVICES = new Set(['dynamodb', 'events', 'iam', 'kms', 'lambda', 'logs', 'monitoring', 'sns', 'sqs']);
 
 /** Cloud Control also calls as CloudFormation, so the role must be CDK's own deployment role too. */
@@ -26,7 +27,7 @@ export function judgeTrailTampering(record: TrailRecord): Judgement | undefined 
   );
 }
 
-/** `ownNames` are the names of the responder's own resources, and of its stack. */
+/** `ownNames` match the names of the responder's own resources, and of its stack. */
 export function judgeSelfTampering(
   record: TrailRecord,
   mentions: readonly Mention[],
@@ -37,9 +38,14 @@ export function judgeSelfTampering(
   if (!inScope || tagging || ORDINARY_USE.test(name) || isStackDeployment(record)) return undefined;
   // An event source mapping names its function only in the response, and a subscription's ARN starts with its topic's.
   const touched = mentions
-    .filter(({ from, depth }) => depth === 1 && (from === 'request' || name.endsWith('EventSourceMapping')))
+    .filter(
+      ({ from, depth, identifying, field }) =>
+        depth === 1 &&
+        (identifying || field.join() === 'rule') &&
+        (from === 'request' || name.endsWith('EventSourceMapping')),
+    )
     .flatMap(({ value }) => [value, tailOf(value), ...value.split(/[:/]/)])
-    .find((candidate) => ownNames.includes(candidate));
+    .find((candidate) => ownNames.some((pattern) => matchesWildcard(pattern, candidate)));
   if (touched === undefined) return undefined;
   return judged(
     'critical',

@@ -18,6 +18,7 @@ export type Variable =
   | 'KEY'
   | 'ACCOUNT'
   | 'CONFIG'
+  | 'RULES'
   | 'DEPLOYERS'
   | 'OWN_NAMES'
   | 'STACK';

@@ -3,10 +3,11 @@ import { EventBus, Rule } from 'aws-cdk-lib/aws-events';
 import { EventBus as EventBusTarget } from 'aws-cdk-lib/aws-events-targets';
 import type { Construct } from 'constructs';
 import { Operations } from './operations.js';
-import { writePattern } from './patterns.js';
+import { writeEventPattern } from './patterns.js';
 
 export interface ForwarderProps {
   stackName: string;
+  ruleName: string;
   account?: string;
   /** The region where the global services' writes are logged. */
   region: string;
@@ -16,7 +17,7 @@ export interface ForwarderProps {
 
 /** Sends the global services' writes to the responder's region, in the one hop that EventBridge allows. */
 export class Forwarder extends Stack {
-  constructor(scope: Construct, id: string, { stackName, account, region, hub, emails }: ForwarderProps) {
+  constructor(scope: Construct, id: string, { stackName, ruleName, account, region, hub, emails }: ForwarderProps) {
     super(scope, id, {
       stackName,
       env: { account, region },
@@ -35,7 +36,8 @@ export class Forwarder extends Stack {
       `arn:${Aws.PARTITION}:events:${hub.region}:${Aws.ACCOUNT_ID}:event-bus/${hub.busName}`,
     );
     const rule = new Rule(this, 'GlobalWrites', {
-      eventPattern: writePattern('global'),
+      ruleName,
+      eventPattern: writeEventPattern('global'),
       targets: [new EventBusTarget(bus, { deadLetterQueue })],
     });
     operations.alarmOnFailedInvocations('GlobalWritesAlarm', rule.ruleName);

@@ -6,6 +6,7 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { parseS3Uri } from '../aws/s3-objects.js';
 import type { Config, StateLocation } from '../config/schema.js';
+import { RULE_ACTIONS } from '../indexing/hearing.js';
 import { TRAIL_ACTIONS } from '../indexing/trail-health.js';
 import { readGrants } from '../kinds/registry.js';
 import { unique } from '../lists.js';
@@ -20,6 +21,8 @@ export interface Granted {
   topic: ITopic;
   respondQueue: IQueue;
   indexQueue: IQueue;
+  /** Starts the names of the responder's rules. */
+  prefix: string;
 }
 
 type Grant = PolicyStatementProps;
@@ -123,6 +126,7 @@ export function indexGrants(granted: Granted): Grant[] {
       conditions: { StringLike: { 'kms:ViaService': 'dynamodb.*' } },
     },
     { actions: TRAIL_ACTIONS, resources: ['*'] },
+    { actions: RULE_ACTIONS, resources: [`arn:${Aws.PARTITION}:events:*:${Aws.ACCOUNT_ID}:rule/${granted.prefix}-*`] },
     send(respondQueue),
     ...announce(granted),
     useKey(granted),

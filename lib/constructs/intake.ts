@@ -1,4 +1,4 @@
-import { Annotations, Aws, Duration, Names, Stack, Stage, Token } from 'aws-cdk-lib';
+import { Annotations, Aws, Duration, Stack, Stage, Token } from 'aws-cdk-lib';
 import { EventBus, type EventPattern, Rule } from 'aws-cdk-lib/aws-events';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { Queue } from 'aws-cdk-lib/aws-sqs';
@@ -6,15 +6,17 @@ import { Construct } from 'constructs';
 import { partitionOf } from '../aws/partition.js';
 import { FUNCTIONS } from '../config/runtime.js';
 import type { Config } from '../config/schema.js';
+import type { WriteRule } from '../trail/pattern.js';
 import { Forwarder } from './forwarder.js';
 import type { Operations } from './operations.js';
-import { deploymentPattern, stateChangePatterns, writePattern } from './patterns.js';
+import { deploymentPattern, stateChangePatterns, writeEventPattern } from './patterns.js';
 
 /** The rules and queues that bring writes and state changes to the functions. */
 export class Intake extends Construct {
   readonly respondQueue: Queue;
   readonly indexQueue: Queue;
   readonly undelivered: Queue;
+  readonly writeRules: WriteRule[] = [];
 
   constructor(
     scope: Construct,
@@ -38,7 +40,7 @@ export class Intake extends Construct {
       'drift-responder keeps failing to index states. Its logs say why.',
     );
 
-    operations.alarmOnFailedInvocations('WritesAlarm', this.#route('Writes', writePattern('all'), this.respondQueue));
+    this.#routeWrites('Writes');
     this.#route('Deployed', deploymentPattern(Aws.STACK_ID), this.indexQueue);
     for (const [n, pattern] of stateChangePatterns(config.states).entries())
       this.#route(`StateChanges${n}`, pattern, this.indexQueue);
@@ -55,24 +57,39 @@ export class Intake extends Construct {
     });
   }
 
-  /** Gives the rule's name. */
   #route(id: string, eventPattern: EventPattern, queue: Queue, eventBus?: EventBus): string {
-    // On a custom bus CloudFormation's name for a rule is `BUS|RULE`, which neither metrics nor records use.
-    const ruleName = eventBus && `${Names.uniqueResourceName(this, { maxLength: 40 })}-${id}`;
+    const ruleName = `${this.operations.prefix}-${id}`;
     // CDK's own SQS target lets any account's rules send to an encrypted queue, which would let them forge records.
     const target = { arn: queue.queueArn, deadLetterConfig: { arn: this.undelivered.queueArn } };
     const rule = new Rule(this, id, { ruleName, eventBus, eventPattern, targets: [{ bind: () => target }] });
+    // Spelt out, so that the policies can come first. A refused delivery is not tried again.
+    const ruleArn = Stack.of(this).formatArn({
+      service: 'events',
+      resource: 'rule',
+      resourceName: eventBus ? `${this.#hubName}/${ruleName}` : ruleName,
+    });
+    const fromRule = {
+      principals: [new ServicePrincipal('events.amazonaws.com')],
+      conditions: { ArnEquals: { 'aws:SourceArn': ruleArn } },
+    };
     for (const receiver of [queue, this.undelivered]) {
-      const fromRule = {
-        principals: [new ServicePrincipal('events.amazonaws.com')],
-        conditions: { ArnEquals: { 'aws:SourceArn': rule.ruleArn } },
-      };
-      receiver.addToResourcePolicy(
+      const { policyDependable } = receiver.addToResourcePolicy(
         new PolicyStatement({ ...fromRule, actions: ['sqs:SendMessage'], resources: [receiver.queueArn] }),
       );
+      if (policyDependable) rule.node.addDependency(policyDependable);
     }
-    this.operations.names.push(ruleName ?? rule.ruleName);
-    return ruleName ?? rule.ruleName;
+    return ruleName;
+  }
+
+  #routeWrites(id: string, hub?: EventBus): void {
+    const name = this.#route(id, writeEventPattern('all'), this.respondQueue, hub);
+    const bus = hub && this.#hubName;
+    this.operations.alarmOnFailedInvocations(`${id}Alarm`, name, bus);
+    this.writeRules.push({ name, scope: 'all', bus });
+  }
+
+  get #hubName(): string {
+    return `${this.operations.prefix}-Hub`;
   }
 
   #hearGlobalServices(emails: string[]): void {
@@ -87,14 +104,9 @@ export class Intake extends Construct {
     const { homeRegion } = partitionOf(region);
     if (region === homeRegion) return;
     // A bus of its own, so that the account's other rules do not see these events twice.
-    const busName = Names.uniqueResourceName(this, { maxLength: 60 });
-    const hub = new EventBus(this, 'Hub', { eventBusName: busName });
-    this.operations.names.push(busName);
-    this.operations.alarmOnFailedInvocations(
-      'ForwardedWritesAlarm',
-      this.#route('ForwardedWrites', writePattern('all'), this.respondQueue, hub),
-      busName,
-    );
+    this.#routeWrites('ForwardedWrites', new EventBus(this, 'Hub', { eventBusName: this.#hubName }));
+    const ruleName = `${this.operations.prefix}-To-${region}`;
+    this.writeRules.push({ name: ruleName, scope: 'global', region: homeRegion });
 
     const top = stack.nestedStackParent ?? stack;
     const forwarder = new Forwarder(Stage.of(top) ?? top, `${top.node.id}Global`, {
@@ -102,7 +114,8 @@ export class Intake extends Construct {
       stackName: `${top.stackName}-global-${region}`,
       account: Token.isUnresolved(stack.account) ? undefined : stack.account,
       region: homeRegion,
-      hub: { region, busName },
+      ruleName,
+      hub: { region, busName: this.#hubName },
       emails,
     });
     forwarder.addStackDependency(top);

@@ -25,6 +25,8 @@ export class Operations extends Construct {
   readonly healthTopic: Topic;
   /** Names of what is made here, so that changes to it are known as tampering. */
   readonly names: string[] = [];
+  /** Starts the names of rules and alarms, which must be known before they exist. */
+  readonly prefix: string = Names.uniqueResourceName(this, { maxLength: 32 });
 
   constructor(
     scope: Construct,
@@ -52,7 +54,7 @@ export class Operations extends Construct {
       conditions: { StringEquals: { 'aws:SourceAccount': Aws.ACCOUNT_ID } },
     };
     this.key.addToResourcePolicy(new PolicyStatement({ ...alarms, actions: USE_KEY, resources: ['*'] }));
-    this.names.push(this.key.keyId);
+    this.names.push(this.key.keyId, `${this.prefix}-*`);
 
     this.healthTopic = this.topic('Health', 'drift-responder health');
     // A topic policy replaces the default one, which is what lets alarms publish.
@@ -88,11 +90,9 @@ export class Operations extends Construct {
   }
 
   /** Goes off when the metric is above zero, unless `options` say otherwise. */
-  alarm(id: string, metric: IMetric, alarmDescription: string, options: Partial<CreateAlarmOptions> = {}): void {
-    // Named here, since the respond function is told the names and some alarms depend on that function.
-    const alarmName = `${Names.uniqueResourceName(this, { maxLength: 60 })}-${id}`;
+  alarm(id: string, metric: IMetric, alarmDescription: string, options: Partial<CreateAlarmOptions> = {}): Alarm {
     const alarm = new Alarm(this, id, {
-      alarmName,
+      alarmName: `${this.prefix}-${id}`,
       alarmDescription,
       metric,
       threshold: 0,
@@ -102,7 +102,7 @@ export class Operations extends Construct {
       ...options,
     });
     alarm.addAlarmAction(new SnsAction(this.healthTopic));
-    this.names.push(alarmName);
+    return alarm;
   }
 
   /** Covers events that could not even be put in the rule's dead-letter queue. */

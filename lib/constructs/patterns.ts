@@ -1,10 +1,10 @@
 import type { EventPattern } from 'aws-cdk-lib/aws-events';
-import { GLOBAL_SERVICES } from '../aws/partition.js';
+
 import { parseS3Uri } from '../aws/s3-objects.js';
 import type { StateLocation } from '../config/schema.js';
 import { DriftError } from '../errors.js';
 import { batches, unique } from '../lists.js';
-import { NOISIEST_CALLS } from '../trail/noise.js';
+import { type WriteRule, writePattern } from '../trail/pattern.js';
 
 /** EventBridge's default quota. Its API model allows twice this, so no validation catches it. */
 const MAX_PATTERN_LENGTH = 2048;
@@ -21,23 +21,9 @@ function checked(pattern: EventPattern): EventPattern {
   return pattern;
 }
 
-/**
- * Management writes. It never looks at request parameters, which can be dropped, or at the actor, since `anything-but`
- * would also drop records that lack the field.
- */
-export function writePattern(scope: 'all' | 'global'): EventPattern {
-  return checked({
-    // Only AWS can send a source that starts with `aws.`. The cast is for CDK's type, which has no matchers.
-    source: [{ prefix: 'aws.' } as unknown as string],
-    detailType: ['AWS API Call via CloudTrail'],
-    detail: {
-      eventCategory: ['Management', { exists: false }],
-      readOnly: [false, { exists: false }],
-      errorCode: [{ exists: false }],
-      eventName: [{ 'anything-but': NOISIEST_CALLS }],
-      ...(scope === 'global' ? { eventSource: GLOBAL_SERVICES.map((service) => `${service}.amazonaws.com`) } : {}),
-    },
-  });
+/** CDK takes the key `detail-type` as it is. Its type has no room for matchers, hence the cast. */
+export function writeEventPattern(scope: WriteRule['scope']): EventPattern {
+  return checked(writePattern(scope) as EventPattern);
 }
 
 /** By bucket only, because it is not documented whether these events URL-encode their keys. */

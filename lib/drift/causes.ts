@@ -1,5 +1,6 @@
 import type { Digest } from '../digest.js';
 import { MINUTE, SECOND } from '../time.js';
+import { mayBeApply } from '../trail/actor.js';
 import type { Write } from '../trail/record.js';
 import { EXISTENCE } from './compare.js';
 import type { HeardWrite, Tracked, Watch } from './watch.js';
@@ -15,7 +16,7 @@ export function timeOf({ write }: HeardWrite): number {
 
 /** A write that no apply accounts for, so there is no state to wait for. */
 export function isDirect(heard: HeardWrite | undefined): boolean {
-  return heard !== undefined && !heard.byDeployer && heard.write.actor.origin !== 'iac';
+  return heard !== undefined && !heard.byDeployer && !mayBeApply(heard.write.actor);
 }
 
 /** Writes that can touch the setting, and that came between the reads that bound the difference's start. */
@@ -28,11 +29,7 @@ export function possibleCauses(
   );
 }
 
-export function namesItem(
-  { effects }: HeardWrite,
-  { setting, key, expected, actual, ref }: Tracked,
-  digest: Digest,
-): boolean {
+function namesItem({ effects }: HeardWrite, { setting, key, expected, actual, ref }: Tracked, digest: Digest): boolean {
   const { does, names = [] } = effects[setting] ?? {};
   if (does === (actual ? 'remove' : 'add')) return false;
   // A sealed item's key may already be a digest.

@@ -28,6 +28,8 @@ export interface Correction {
   key: string;
   stated?: Item;
   intended?: Item;
+  /** What was live when it was made. */
+  live?: Item;
   entry: EntryRef;
   /** `absorbed`: a refresh copied drift into state. `released`: a part was destroyed, and its parent's copy is stale. */
   reason: 'absorbed' | 'released';
@@ -142,7 +144,7 @@ export function compareSetting(
     const flags: Partial<Difference> = {
       unconfirmed: (partsCanDeclare && unmet?.claim.main && !actual) || undefined,
       conflict: statements.some(({ item }) => !sameItem(item, expected)) || undefined,
-      absorbed: (correction?.reason === 'absorbed' && sameItem(correction.stated, actual)) || undefined,
+      absorbed: (correction?.reason === 'absorbed' && sameItem(correction.live, actual)) || undefined,
     };
     return [{ setting: name, key, entry: entryOf(entry), expected, actual, ...judgement, ...flags }];
   });

@@ -38,7 +38,7 @@ function actorsOf(differences: readonly ShownDifference[]): string[] {
   return differences.flatMap(({ cause }) => (cause ? (cause.actor.arn ?? cause.actor.name) : []));
 }
 
-/** Another edit by someone already named is news only if it is as bad as the worst so far, and not trivial. */
+/** Another edit by someone already named is news if it is serious, or as bad as the worst so far and not trivial. */
 function isWorthTelling(before: Finding, after: Finding): boolean {
   const told = actorsOf(before.differences);
   if (actorsOf(after.differences).some((actor) => !told.includes(actor))) return true;
@@ -46,7 +46,9 @@ function isWorthTelling(before: Finding, after: Finding): boolean {
     JSON.stringify([setting, expected, actual]);
   const known = before.differences.map(identity);
   return after.differences.some(
-    (difference) => !known.includes(identity(difference)) && atLeast(difference.risk, highest([before.risk, 'medium'])),
+    (difference) =>
+      !known.includes(identity(difference)) &&
+      atLeast(difference.risk, atLeast(before.risk, 'high') ? 'high' : 'medium'),
   );
 }
 

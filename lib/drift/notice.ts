@@ -1,10 +1,14 @@
 import { isInReach } from '../attribution/hits.js';
+import { hash } from '../digest.js';
 import type { IndexedListing } from '../indexing/names.js';
 import type { IndexStatus } from '../indexing/status.js';
+import { canonical } from '../json.js';
 import type { WriteAlert } from '../notify/alert.js';
+import { atLeast } from '../risk.js';
 import { rowKey, STATUS_KEY } from '../store/keys.js';
 import { type Step, update } from '../store/update.js';
 import { DAY } from '../time.js';
+import { isManual, mayBeApply } from '../trail/actor.js';
 import type { Outcome, RespondContext } from './context.js';
 import { waitUntil } from './settling.js';
 
@@ -35,13 +39,20 @@ async function review({ table, clock }: RespondContext, waiting: NonNullable<Not
   return dueAt === undefined ? settled('alerted', now, [alert]) : { value: { waiting }, dueAt, result: 'waiting' };
 }
 
+/** A program repeats itself, so below high risk one notice a day stands for its same call on the same entries. */
+function noticeKey({ write, risk, entries }: WriteAlert): string {
+  const { actor, eventId, eventName, time } = write;
+  if (isManual(actor) || mayBeApply(actor) || atLeast(risk, 'high')) return rowKey('notice', eventId);
+  return rowKey('notice', hash(canonical([actor.role ?? actor.arn, eventName, entries, time.slice(0, 10)])));
+}
+
 /** Given `nameKeys`, a write that looks like an apply's first waits for a state to explain it. */
 export function giveNotice(context: RespondContext, alert: WriteAlert, nameKeys?: string[]): Promise<Outcome> {
-  return update<Notice, Outcome>(context, rowKey('notice', alert.write.eventId), async (stored) => {
+  return update<Notice, Outcome>(context, noticeKey(alert), async (stored) => {
     const now = context.clock();
     if (stored?.waiting) return review(context, stored.waiting);
     if (stored) return settled('duplicate', now);
-    return nameKeys && alert.write.actor.origin === 'iac'
+    return nameKeys && mayBeApply(alert.write.actor)
       ? review(context, { alert, heardAt: now, nameKeys })
       : settled('alerted', now, [alert]);
   });

@@ -66,7 +66,8 @@ async function reportUncompared(
       judgement,
       attributed,
     );
-    return giveNotice(context, alert, leads.terms.map(nameKey));
+    // No state can explain a kind's call whose target is unknown, and no apply makes one that large.
+    return giveNotice(context, alert, unknown && leads.calls.length > 0 ? undefined : leads.terms.map(nameKey));
   }
   const created = unmanagedCreation(record, leads, located);
   if (created.length === 0) return 'not-managed';
@@ -86,8 +87,10 @@ async function reportUncompared(
 /** Takes one CloudTrail record to a decision. */
 export async function respond(context: RespondContext, record: TrailRecord): Promise<Decision> {
   const harmless = whyHarmless(record);
-  if (harmless) return { outcome: harmless, concerns: [] };
   const { write } = record;
+  // Emptying a queue changes no configuration, but emptying the responder's own loses writes.
+  if (harmless && (harmless === 'failed' || write.eventName !== 'PurgeQueue'))
+    return { outcome: harmless, concerns: [] };
   const leads = leadsOf(record);
   const byDeployer = isDeployer(write.actor, context.deployers);
   const tampering =
@@ -96,6 +99,8 @@ export async function respond(context: RespondContext, record: TrailRecord): Pro
       : judgeSelfTampering(record, leads.mentions, context.ownNames);
   if (tampering)
     return { outcome: await giveNotice(context, writeAlert(record, 'tampering', tampering)), concerns: [] };
+
+  if (harmless) return { outcome: harmless, concerns: [] };
 
   const call = parseCall(write.eventName);
   const deleted = call.effect === 'delete' ? subjectIdentifiers(call, leads.mentions) : [];

@@ -1,4 +1,4 @@
-import { type Intent, intentAt, resourcesOf } from '../indexing/intent.js';
+import { type Intent, resourcesOf } from '../indexing/intent.js';
 import { pageKey, type Survey } from '../indexing/survey-plan.js';
 import type { Summary } from '../notify/alert.js';
 import { highest, RISKS } from '../risk.js';
@@ -6,7 +6,6 @@ import { update } from '../store/update.js';
 import { SECOND } from '../time.js';
 import { type CheckResult, check } from './check.js';
 import type { Outcome, RespondContext } from './context.js';
-import { regionOf } from './observe.js';
 
 const MAX_LISTED = 200;
 const AT_ONCE = 4;
@@ -34,8 +33,6 @@ function add(summary: Summary, { finding, unchecked, outcome }: CheckResult): vo
 async function surveyIntent(context: RespondContext, intent: Intent | undefined, summary: Summary): Promise<void> {
   for (const resource of resourcesOf(intent?.claims ?? [], context)) {
     add(summary, await check(context, resource, { by: 'survey' }));
-    const region = intent && regionOf(resource, intentAt(intent, resource).claims);
-    if (region !== undefined && region !== context.region) count(summary.unheard, region);
   }
 }
 

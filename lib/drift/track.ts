@@ -2,7 +2,7 @@ import type { Claim } from '../indexing/claims.js';
 import { departed, type Intent, MOVE_WAIT } from '../indexing/intent.js';
 import { uniqueBy } from '../lists.js';
 import { atLeast } from '../risk.js';
-import { causeOf, isDirect, namesItem, timeOf } from './causes.js';
+import { causeOf, isDirect, timeOf } from './causes.js';
 import {
   type Comparison,
   type Correction,
@@ -65,14 +65,15 @@ function claimsAt({ claims, past }: Intent, time: number): Claim[] {
   );
 }
 
-/** Drift that state absorbed before its write was heard. Only a record that names the item is evidence enough. */
+/** Drift that state absorbed before its write was heard. Such a write must be the last that can have caused it. */
 function absorbedUnseen({ name, setting, items }: SettingRead, watch: Watch, context: TrackContext): Tracked[] {
   const unanswered = watch.writes.filter((heard) => !heard.answered && isDirect(heard) && name in heard.effects);
   return unanswered.flatMap((heard) => {
     if (!context.intent.past.some(({ replacedAt }) => replacedAt >= timeOf(heard))) return [];
     return compareSetting(name, setting, items, { ...context, claims: claimsAt(context.intent, timeOf(heard)) })
-      .map((difference): Tracked => ({ ...difference, firstSeen: timeOf(heard), cause: heard }))
-      .filter((difference) => namesItem(heard, difference, context.digest));
+      .map((difference): Tracked => ({ ...difference, firstSeen: context.now }))
+      .filter((difference) => causeOf(difference, watch.writes, context.digest) === heard)
+      .map((difference) => ({ ...difference, firstSeen: timeOf(heard), cause: heard }));
   });
 }
 
@@ -109,12 +110,12 @@ function trackSetting(read: SettingRead, watch: Watch, context: TrackContext): O
       follow(difference, known, watch, context),
     );
   const correct = (
-    { key, entry }: Tracked,
+    { key, entry, actual }: Tracked,
     intended: Correction['intended'],
     reason: Correction['reason'],
     since: number,
   ): void => {
-    corrections.push({ setting: name, key, entry, stated: stated(key), intended, reason, since });
+    corrections.push({ setting: name, key, entry, stated: stated(key), intended, live: actual, reason, since });
   };
 
   const current = compare();

@@ -1,9 +1,8 @@
-import { isByProduct } from '../attribution/attribute.js';
 import { judgeCall } from '../attribution/call-risk.js';
 import { makesSomething, subjectIdentifiers } from '../attribution/subject.js';
 import { type Judgement, judged } from '../risk.js';
 import { isManual } from '../trail/actor.js';
-import { parseCall } from '../trail/call.js';
+import { isByProduct, parseCall } from '../trail/call.js';
 import type { TrailRecord, Write } from '../trail/record.js';
 import type { Leads, Located } from './locate.js';
 

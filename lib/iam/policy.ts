@@ -1,5 +1,6 @@
 import { canonical, isObject, type Json, type JsonObject, listOf, objectOf, parseJson } from '../json.js';
 import { unique, uniqueBy } from '../lists.js';
+import { HIDDEN } from '../state/secrets.js';
 
 /** A list, or everything but a list, as with `Action` and `NotAction`. */
 export type Scope = { not: boolean; values: string[] };
@@ -51,6 +52,11 @@ function statementOf(statement: JsonObject, fold: (text: string) => string): Sta
   };
 }
 
+/** People use these condition keys as passwords, and nothing marks them as sensitive. */
+export function holdsSharedSecret(conditionKey: string): boolean {
+  return /^(aws:(referer|useragent)|sts:externalid)$/i.test(conditionKey);
+}
+
 function describe({ effect, principals, actions, resources, conditions }: Statement): string {
   const listed = ({ not, values }: Scope, all: string): string =>
     not ? `${all} except ${values.join(', ')}` : values.map((value) => (value === '*' ? all : value)).join(', ');
@@ -63,7 +69,10 @@ function describe({ effect, principals, actions, resources, conditions }: Statem
     listed(actions, 'any action'),
     resources.values.length > 0 ? `on ${listed(resources, 'any resource')}` : '',
     conditions
-      .map(({ operator, key, values }, n) => `${n ? 'and' : 'if'} ${key} ${operator} ${values.join(' or ')}`)
+      .map(
+        ({ operator, key, values }, n) =>
+          `${n ? 'and' : 'if'} ${key} ${operator} ${holdsSharedSecret(key) ? HIDDEN : values.join(' or ')}`,
+      )
       .join(' '),
   ]
     .filter(Boolean)

@@ -1,5 +1,6 @@
 import type { Failure } from '../aws/failure.js';
 import type { Alert } from '../notify/alert.js';
+import { highest, type Risk } from '../risk.js';
 import type { Pedigree } from '../state/lineage.js';
 import { MINUTE } from '../time.js';
 
@@ -10,6 +11,8 @@ export interface CatalogObject {
   pedigree?: Pedigree;
   /** It was there before its location was first listed, so its differences go into a summary. */
   backlog?: true;
+  /** How many of its entries are in each place whose writes do not reach the responder. */
+  unheard?: Record<string, number>;
   /** The state that it is a copy of. */
   copyOf?: string;
   /** Reads that were begun and never ended. */
@@ -21,6 +24,8 @@ export interface StandingProblem extends Failure {
   told: boolean;
   /** Whether entries may be missing from the index because of it. */
   blinding: boolean;
+  /** High, unless it says otherwise. */
+  risk?: Risk;
 }
 
 /** The index function's own record. Its lease makes that function the index's only writer. */
@@ -30,19 +35,25 @@ export interface Catalog {
   /** URLs of the locations that have been listed. */
   listed: string[];
   objects: Record<string, CatalogObject>;
-  /** By state, location, lock table or `CloudTrail`. */
+  /** By state, location, lock table, rule or `CloudTrail`. */
   problems: Record<string, StandingProblem>;
   /** States that are indexed and await their first checks. */
   unsurveyed: string[];
   changedAt: number;
-  trailCheckedAt: number;
+  hearingCheckedAt: number;
 }
 
 export function emptyCatalog(): Catalog {
-  return { recipe: '', listed: [], objects: {}, problems: {}, unsurveyed: [], changedAt: 0, trailCheckedAt: 0 };
+  return { recipe: '', listed: [], objects: {}, problems: {}, unsurveyed: [], changedAt: 0, hearingCheckedAt: 0 };
 }
 
-export function noteProblem(catalog: Catalog, subject: string, failure: Failure, now: number, blinding = true): void {
+export function noteProblem(
+  catalog: Catalog,
+  subject: string,
+  failure: Failure & { risk?: Risk },
+  now: number,
+  blinding = true,
+): void {
   const { since = now, told = false } = catalog.problems[subject] ?? {};
   catalog.problems[subject] = { ...failure, since, told, blinding };
 }
@@ -59,6 +70,15 @@ export function problemAlerts(before: Catalog['problems'], after: Catalog['probl
   const ended = Object.entries(before).filter(([subject, { told }]) => told && !after[subject]);
   return [fresh, ended].flatMap((group): Alert[] => {
     const problems = group.map(([subject, { reason }]) => ({ subject, message: reason }));
-    return group.length > 0 ? [{ type: 'problem', risk: 'high', resolved: group === ended, problems }] : [];
+    return group.length > 0
+      ? [
+          {
+            type: 'problem',
+            risk: highest(group.map(([, { risk = 'high' }]) => risk)),
+            resolved: group === ended,
+            problems,
+          },
+        ]
+      : [];
   });
 }

@@ -62,12 +62,15 @@ export function claimsOf(state: string, entry: Entry): Claim[] {
 
 /** Replaces a secret item's content with digests, which can still be compared. */
 export function seal(item: Item, setting: Setting, isSecretSetting: boolean, digest: Digest): Item {
-  if (item.sealed || !(isSecretSetting || setting.isSecret?.(item.key))) return item;
+  if (item.sealed) return item;
+  // First, so that an item gives the same digest whether it was stored before its setting became secret or after.
+  const concealed = setting.conceal?.(item, digest) ?? item;
+  if (!isSecretSetting && !setting.isSecret?.(item.key)) return concealed;
   const text = setting.keysAreValues || item.key === '' ? HIDDEN : `${item.key}: ${HIDDEN}`;
   return {
     ...item,
     key: setting.keysAreValues ? digest(item.key) : item.key,
-    value: digest(item.value),
+    value: digest(concealed.value),
     text: [text],
     sealed: true,
   };

@@ -1,18 +1,21 @@
+import { parseType } from '../attribution/services.js';
 import type { Aws } from '../aws/clients.js';
 import { AwsError, awsCode } from '../aws/failure.js';
+import { GLOBAL_SERVICES } from '../aws/partition.js';
 import { type S3Object, uriOf } from '../aws/s3-objects.js';
 import type { Config, StateLocation } from '../config/schema.js';
 import type { Digest } from '../digest.js';
 import { DriftError } from '../errors.js';
-import { unique } from '../lists.js';
+import { groupBy, unique } from '../lists.js';
 import { type FetchedState, fetchState } from '../state/bucket.js';
 import { isBystander } from '../state/candidates.js';
-import type { Entry } from '../state/entry.js';
+import type { Entry, Place } from '../state/entry.js';
 import type { Keyring } from '../state/keyring.js';
 import { conflictMessage, type Pedigree, pedigreeOf, supersededBy } from '../state/lineage.js';
 import { rowKey, splitKey, strayKey } from '../store/keys.js';
 import type { Enqueue, Task } from '../store/queue.js';
 import type { Guarded, Store } from '../store/update.js';
+import type { WriteRule } from '../trail/pattern.js';
 import { type Catalog, noteProblem } from './catalog.js';
 import type { StateVersion } from './status.js';
 import { writeState } from './write-state.js';
@@ -20,7 +23,10 @@ import { writeState } from './write-state.js';
 export interface IndexContext extends Store {
   aws: Aws;
   config: Config;
+  /** Where the responder runs. */
+  account: string;
   region: string;
+  rules: readonly WriteRule[];
   digest(): Promise<Digest>;
   /** To the respond function. */
   enqueue: Enqueue;
@@ -85,6 +91,14 @@ async function setAsideCopy(pass: Pass, copy: Pedigree, winner: Pedigree, etag: 
   noteProblem(catalog, copy.name, { reason: conflictMessage(winner), transient: false }, context.clock(), false);
 }
 
+function unheardPlaces(entries: readonly Entry[], home: Required<Place>): Record<string, number> {
+  const places = entries.flatMap(({ type, account = home.account, region = home.region }) => {
+    if (account !== home.account) return `account ${account}`;
+    return region === home.region || GLOBAL_SERVICES.includes(parseType(type).service) ? [] : region;
+  });
+  return Object.fromEntries([...groupBy(places, (place) => place)].map(([place, group]) => [place, group.length]));
+}
+
 async function adopt(pass: Pass, state: FetchedState, readAt: number): Promise<void> {
   const { catalog } = pass;
   const { name, etag } = state;
@@ -95,7 +109,7 @@ async function adopt(pass: Pass, state: FetchedState, readAt: number): Promise<v
   else {
     await setEntries(pass, name, state.entries, state.writtenAt, { etag, readAt });
     if (catalog.objects[name]?.backlog) catalog.unsurveyed.push(name);
-    catalog.objects[name] = { etag, pedigree };
+    catalog.objects[name] = { etag, pedigree, unheard: unheardPlaces(state.entries, pass.context) };
     delete catalog.problems[name];
     for (const other of others.filter(
       (other) => !catalog.objects[other.name]?.copyOf && supersededBy(other, [pedigree]),

@@ -45,6 +45,9 @@ export async function planSurvey({ context: { table, clock, enqueue }, catalog }
     unchecked: {},
     unheard: {},
   };
+  for (const [place, count] of states.flatMap((name) => Object.entries(catalog.objects[name]?.unheard ?? {}))) {
+    summary.unheard[place] = (summary.unheard[place] ?? 0) + count;
+  }
   await table.rewrite<Guarded<Survey>>([key], (_, running) => ({
     value: running ?? { content: { pages: pages.length, page: 0, offset: 0, summary }, outbox: [] },
     dueAt: clock(),

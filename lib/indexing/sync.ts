@@ -10,20 +10,19 @@ import { listLocation, locationHolds, NO_STATE } from '../state/bucket.js';
 import { createKeyring } from '../state/keyring.js';
 import { CATALOG_KEY, STATUS_KEY } from '../store/keys.js';
 import { tryUpdate } from '../store/update.js';
-import { HOUR, MINUTE } from '../time.js';
+
 import { type Catalog, emptyCatalog, noteProblem, problemAlerts } from './catalog.js';
+import { hearingSubjects, reviewHearing } from './hearing.js';
 import { type IndexContext, indexObject, type Pass, reject, removeState } from './index-object.js';
 import { holdsLock } from './locks.js';
 import type { IndexStatus } from './status.js';
 import { planSurvey } from './survey-plan.js';
-import { trailProblem } from './trail-health.js';
 
 /** Raise it when the same state gives different rows, so that an upgrade reads every state again. */
 const INDEX_REVISION = 1;
 /** Only a state this large could kill the function, so only then is the attempt recorded first. */
 const RISKY_BYTES = 16 * 1024 * 1024;
 const MAX_CRASHES = 3;
-const TRAIL = 'CloudTrail';
 
 export interface SyncResult {
   read: string[];
@@ -84,7 +83,8 @@ function locationSubject({ url }: StateLocation): string {
   return `states in ${url}`;
 }
 
-function reviewLocations({ context: { config, clock }, catalog }: Pass, { found, failed }: Listed): void {
+function reviewLocations({ context, catalog }: Pass, { found, failed }: Listed): void {
+  const { config, clock } = context;
   for (const location of config.states.filter((candidate) => !failed.includes(candidate))) {
     const hasState = [...found.keys()].some(
       (name) => (catalog.objects[name]?.pedigree || catalog.problems[name]) && isIn(name, location),
@@ -93,24 +93,13 @@ function reviewLocations({ context: { config, clock }, catalog }: Pass, { found,
     else noteProblem(catalog, locationSubject(location), { reason: NO_STATE, transient: false }, clock());
   }
   const subjects = new Set([
-    TRAIL,
+    ...hearingSubjects(context),
     ...config.lockTables,
     ...config.states.map(locationSubject),
     ...Object.keys(catalog.objects),
   ]);
   for (const subject of Object.keys(catalog.problems)) if (!subjects.has(subject)) delete catalog.problems[subject];
   catalog.listed = catalog.listed.filter((url) => config.states.some((location) => location.url === url));
-}
-
-async function reviewTrail({ context: { aws, region, clock }, catalog }: Pass): Promise<void> {
-  if (clock() - catalog.trailCheckedAt < (catalog.problems[TRAIL] ? 5 * MINUTE : HOUR)) return;
-  catalog.trailCheckedAt = clock();
-  const failure = await trailProblem(aws, region).then(
-    (reason) => (reason === undefined ? undefined : { reason, transient: false }),
-    (error: unknown) => describeFailure(error, 'cloudtrail:DescribeTrails'),
-  );
-  if (failure) noteProblem(catalog, TRAIL, failure, clock(), false);
-  else delete catalog.problems[TRAIL];
 }
 
 async function indexChanged(
@@ -161,13 +150,20 @@ export function sync(context: IndexContext, deadline: number): Promise<SyncResul
     }
 
     const listed = await listAll(pass);
+    const isUnlisted = (name: string): boolean =>
+      !listed.found.has(name) && listed.failed.some((location) => isIn(name, location));
+    // Recorded before any row is touched: after a crash, a state that went back to its old version must be read too.
+    const outdated = Object.entries(catalog.objects).filter(
+      ([name, { etag }]) => etag !== undefined && etag !== listed.found.get(name)?.object.etag && !isUnlisted(name),
+    );
+    for (const [, object] of outdated) object.etag = undefined;
+    if (outdated.length > 0) await checkpoint(catalog);
     // Removals first, so that a renamed state is not taken for a copy of itself.
     for (const name of Object.keys(catalog.objects)) {
-      if (!listed.found.has(name) && !listed.failed.some((location) => isIn(name, location)))
-        await removeState(pass, name);
+      if (!listed.found.has(name) && !isUnlisted(name)) await removeState(pass, name);
     }
     const { read, complete } = await indexChanged(pass, listed, deadline, checkpoint);
-    await reviewTrail(pass);
+    await reviewHearing(pass);
 
     if (complete) {
       reviewLocations(pass, listed);

@@ -1,4 +1,4 @@
-import type { GetEventSelectorsResponse } from '@aws-sdk/client-cloudtrail';
+import type { GetEventSelectorsResponse, Trail } from '@aws-sdk/client-cloudtrail';
 import { parseArn } from '../aws/arn.js';
 import type { Aws } from '../aws/clients.js';
 import { calling } from '../aws/failure.js';
@@ -20,27 +20,39 @@ function selectsWrites({ EventSelectors = [], AdvancedEventSelectors = [] }: Get
   );
 }
 
+async function logsWrites(aws: Aws, { TrailARN, IsOrganizationTrail }: Trail): Promise<boolean> {
+  const sdk = await import('@aws-sdk/client-cloudtrail');
+  const client = aws.client(sdk.CloudTrailClient, parseArn(TrailARN)?.region);
+  const { IsLogging } = await calling('cloudtrail:GetTrailStatus', () =>
+    client.send(new sdk.GetTrailStatusCommand({ Name: TrailARN })),
+  );
+  if (!IsLogging) return false;
+  try {
+    return selectsWrites(
+      await calling('cloudtrail:GetEventSelectors', () =>
+        client.send(new sdk.GetEventSelectorsCommand({ TrailName: TrailARN })),
+      ),
+    );
+  } catch (error) {
+    // A member account may not be shown its organisation's selectors.
+    if (IsOrganizationTrail) return true;
+    throw error;
+  }
+}
+
 /** What is wrong with the account's trails, if anything. Without one, AWS sends no events and all looks quiet. */
 export async function trailProblem(aws: Aws, region: string): Promise<string | undefined> {
-  const sdk = await import('@aws-sdk/client-cloudtrail');
+  const { CloudTrailClient, DescribeTrailsCommand } = await import('@aws-sdk/client-cloudtrail');
   const { trailList = [] } = await calling('cloudtrail:DescribeTrails', () =>
-    aws.client(sdk.CloudTrailClient).send(new sdk.DescribeTrailsCommand({ includeShadowTrails: true })),
+    aws.client(CloudTrailClient).send(new DescribeTrailsCommand({ includeShadowTrails: true })),
   );
-  let anyLogging = false;
-  for (const { TrailARN, IsMultiRegionTrail, IncludeGlobalServiceEvents } of trailList) {
-    const client = aws.client(sdk.CloudTrailClient, parseArn(TrailARN)?.region);
-    const { IsLogging } = await calling('cloudtrail:GetTrailStatus', () =>
-      client.send(new sdk.GetTrailStatusCommand({ Name: TrailARN })),
-    );
-    const selectors = await calling('cloudtrail:GetEventSelectors', () =>
-      client.send(new sdk.GetEventSelectorsCommand({ TrailName: TrailARN })),
-    );
-    if (!IsLogging || !selectsWrites(selectors)) continue;
-    anyLogging = true;
-    if (IncludeGlobalServiceEvents !== false && (IsMultiRegionTrail || region === partitionOf(region).homeRegion))
-      return undefined;
-  }
-  return anyLogging
+  const answers = await Promise.allSettled(trailList.map((trail) => logsWrites(aws, trail)));
+  const logging = trailList.filter((_, n) => answers[n]?.status === 'fulfilled' && answers[n].value);
+  const isHome = region === partitionOf(region).homeRegion;
+  if (logging.some((trail) => trail.IncludeGlobalServiceEvents !== false && (trail.IsMultiRegionTrail || isHome)))
+    return undefined;
+  for (const answer of answers) if (answer.status === 'rejected') throw answer.reason;
+  return logging.length > 0
     ? 'no trail that covers this region also logs the global services, so changes to IAM may not be heard; make the trail multi-region'
     : `no trail is logging management writes in ${region}, so no change will be heard; deploy with -c createTrail=true`;
 }

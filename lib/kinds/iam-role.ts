@@ -5,7 +5,7 @@ import { type Judgement, judged } from '../risk.js';
 import type { TrailRecord } from '../trail/record.js';
 import { adds, attribute, keyed, main, part, removes, replaces, single } from './declare.js';
 import type { Change, Item, Kind } from './kind.js';
-import { onePolicy, policyItems, policyJudge } from './policies.js';
+import { onePolicy, policyItems, policySetting } from './policies.js';
 import { from, oneByOne, type Source } from './source.js';
 import { namedTags, tagItems, tags } from './tags.js';
 
@@ -123,8 +123,7 @@ export const iamRole: Kind = {
       declared: { aws_iam_role: attribute('assume_role_policy', onePolicy) },
       live: from(role, (live) => onePolicy(decoded(live?.AssumeRolePolicyDocument))),
       writes: { UpdateAssumeRolePolicy: replaces },
-      judge: policyJudge('trust'),
-      secretRisk: 'high',
+      ...policySetting('trust'),
     },
     inline_policy: {
       label: 'inline policy',
@@ -137,8 +136,7 @@ export const iamRole: Kind = {
       },
       live: from(inline, policyItems),
       writes: { PutRolePolicy: adds(namedInline), DeleteRolePolicy: removes(namedInline) },
-      judge: policyJudge('identity'),
-      secretRisk: 'high',
+      ...policySetting('identity'),
     },
     managed_policy_arns: {
       label: 'attached policy',

@@ -1,3 +1,4 @@
+import type { Digest } from '../digest.js';
 import type { Json, JsonObject } from '../json.js';
 import type { Judgement, Risk } from '../risk.js';
 import type { Place } from '../state/entry.js';
@@ -62,6 +63,8 @@ export interface Setting {
   keysAreValues?: true;
   /** Items that are secret without being marked. */
   isSecret?(key: string): boolean;
+  /** Replaces the secret pieces of an item that is otherwise fit to store. Doing it twice changes nothing. */
+  conceal?(item: Item, digest: Digest): Item;
 }
 
 export interface EntryRole {

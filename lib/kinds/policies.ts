@@ -1,5 +1,6 @@
+import type { Digest } from '../digest.js';
 import { judgePolicy, type PolicyUse } from '../iam/judge.js';
-import { parsePolicy, type Statement } from '../iam/policy.js';
+import { type Condition, holdsSharedSecret, parsePolicy, type Statement } from '../iam/policy.js';
 import { type Json, textOf } from '../json.js';
 import type { Item, Setting } from './kind.js';
 
@@ -21,7 +22,32 @@ export function onePolicy(document: Json | undefined): Item[] | 'unreadable' {
   return policyItems([['', document]]);
 }
 
-export function policyJudge(use: PolicyUse): Setting['judge'] {
-  const statements = (item?: Item): Statement[] => (item?.value ?? []) as Statement[];
-  return ({ expected, actual }, { account }) => judgePolicy(statements(expected), statements(actual), use, account);
+const DIGESTED = 'digest:';
+
+function statementsOf(item?: Item): Statement[] {
+  return (item?.value ?? []) as Statement[];
+}
+
+function concealSharedSecrets(item: Item, digest: Digest): Item {
+  const conceal = (condition: Condition): Condition =>
+    holdsSharedSecret(condition.key)
+      ? {
+          ...condition,
+          values: condition.values.map((value) => (value.startsWith(DIGESTED) ? value : DIGESTED + digest(value))),
+        }
+      : condition;
+  return {
+    ...item,
+    value: statementsOf(item).map((statement) => ({ ...statement, conditions: statement.conditions.map(conceal) })),
+  };
+}
+
+/** What every setting that holds policies has in common. */
+export function policySetting(use: PolicyUse): Pick<Setting, 'judge' | 'conceal' | 'secretRisk'> {
+  return {
+    judge: ({ expected, actual }, { account }) =>
+      judgePolicy(statementsOf(expected), statementsOf(actual), use, account),
+    conceal: concealSharedSecrets,
+    secretRisk: 'high',
+  };
 }

@@ -29,7 +29,7 @@ export interface Summary {
   critical: (EntryRef & { headline: string })[];
   /** How many resources, by reason. */
   unchecked: Record<string, number>;
-  /** How many resources are in each region whose writes do not reach the responder. */
+  /** How many entries are in each region or account whose writes do not reach the responder. */
   unheard: Record<string, number>;
 }
 

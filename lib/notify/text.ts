@@ -73,7 +73,7 @@ function summaryText({ risk, summary }: SummaryAlert): Draft {
     sections: [
       [
         `drift-responder has indexed ${counted(states, 'state')} and compared ${counted(checked, 'resource')} with what is live.`,
-        'Other types are not compared, but changes to them are reported from now on.',
+        'Other types are not compared, but changes to them in this account and region are reported from now on.',
       ],
       section(
         'ALREADY DIFFERENT',
@@ -84,7 +84,7 @@ function summaryText({ risk, summary }: SummaryAlert): Draft {
         ...(unlisted > 0 ? [`... and ${unlisted} more`] : []),
       ]),
       section('UNCHECKED', tally(summary.unchecked)),
-      section('IN OTHER REGIONS, WHERE CHANGES ARE NOT HEARD', tally(summary.unheard)),
+      section('IN OTHER REGIONS OR ACCOUNTS, WHERE CHANGES ARE NOT HEARD', tally(summary.unheard)),
       section(
         'WHAT TO DO NEXT',
         total + unchecked > 0
@@ -95,12 +95,12 @@ function summaryText({ risk, summary }: SummaryAlert): Draft {
   };
 }
 
-function problemText({ resolved, problems }: ProblemAlert): Draft {
+function problemText({ risk, resolved, problems }: ProblemAlert): Draft {
   const what = problems.length === 1 ? (problems[0]?.subject ?? '') : counted(problems.length, 'problem');
   return {
     subject: resolved
       ? `[CLOSED] drift-responder problem ended: ${what}`
-      : `[HIGH] drift-responder needs attention: ${what}`,
+      : `[${risk.toUpperCase()}] drift-responder needs attention: ${what}`,
     sections: [
       [
         resolved

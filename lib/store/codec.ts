@@ -17,8 +17,8 @@ export interface Row<T> {
 
 const FORMAT = 1;
 const COMPRESS_ABOVE = 4000;
-/** Under DynamoDB's 400 KB for an item. */
-const CHUNK_BYTES = 350_000;
+/** Well under DynamoDB's 400 KB for an item. */
+const CHUNK_BYTES = 250_000;
 
 export interface Encoded {
   head: TableItem;

@@ -74,6 +74,11 @@ export function isManual({ origin }: Actor): boolean {
   return origin === 'console' || origin === 'cli';
 }
 
+/** Services also write on an apply's behalf, as when turning on flow logs edits a bucket's policy. */
+export function mayBeApply({ origin }: Actor): boolean {
+  return origin === 'iac' || origin === 'service';
+}
+
 /** A console session in a deployer role is still a person. */
 export function isDeployer({ role, origin, consoleSession }: Actor, deployers: readonly string[]): boolean {
   if (role === undefined || origin === 'console' || consoleSession) return false;

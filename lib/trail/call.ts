@@ -28,3 +28,11 @@ export function parseCall(eventName: string): Call {
   const effect = tagging || /^Cancel/.test(name) ? 'change' : creates ? 'create' : deletes ? 'delete' : 'change';
   return { name, verb, nouns, effect, tagging };
 }
+
+const BY_PRODUCT =
+  /(Snapshot|Backup|Image|Grant|Report|RecoveryPoint|LogStream|Session|Execution|Deployment|Run|(Ex|Im)port(Task|Job)?)s?$/;
+
+/** Whether the call is about something made from a resource, which is no part of that resource's configuration. */
+export function isByProduct({ name }: Call): boolean {
+  return BY_PRODUCT.test(name) && !/From[A-Z]/.test(name);
+}

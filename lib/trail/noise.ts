@@ -46,21 +46,28 @@ const READING_VERBS = words(`check describe discover download estimate filter ge
 
 /** Calls that use a resource. */
 const USING_VERBS = words(`acknowledge assume authenticate complete converse decrypt detect encrypt evaluate execute
-  export federate forgot generate initiate invoke logout notify poll purge receive record report resend respond retry
+  export federate forgot generate initiate invoke logout notify poll purge reboot receive record report resend respond retry
   send sign signal simulate submit test transact validate`);
 
-/** What passes through a resource or runs on it, as the last word of a call's name. */
-const PASSING_NOUNS = words(`assessment build command completion credential evaluation execution finding heartbeat
-  ingestion invalidation invocation item login message object query run scan session statement token upload`);
+/** What passes through a resource, as the last word of a call's name. */
+const PASSING_NOUNS =
+  words(`completion credential finding heartbeat ingestion invalidation invocation item login message
+  object token upload`);
 
-/** Only starting or stopping these is use; `CreateJob` defines one. */
-const RUNNABLE_NOUNS = words('job task crawler export refresh automation tail');
+/** What runs on a resource. Running one is use, while `CreateJob` or `ModifyTrafficMirrorSession` is configuration. */
+const RUNNING_VERBS = words('cancel resume run start stop terminate');
+const RUNNING_NOUNS =
+  words(`assessment automation build command crawler evaluation execution export job query refresh run
+  scan session statement tail task`);
 
 /** Names that the general rules get wrong. */
-const ALWAYS_CONFIGURATION =
-  /NamedQuery|QueryDefinition|ScheduledQuery|PreparedStatement|Service(Specific)?Credential|SourceCredential/;
-const ALWAYS_USE =
-  /^(Publish(Batch)?|Put(Events|LogEvents|MetricData|Record|Records|RecordBatch|TraceSegments|JobSuccessResult|JobFailureResult|ApprovalResult)|Verify(Mac|SoftwareToken)?|ReEncrypt|BatchDeleteImage|ChangePassword|SetAlarmState|DeleteLogStream|(Create|Delete)ChangeSet|CreatePresigned\w+|(De)?[Rr]egisterContainerInstance)$/;
+const ALWAYS_CONFIGURATION = /(ServiceSpecific|Source)Credential|VaultLock$|^ExecuteChangeSet$/;
+const ALWAYS_USE = [
+  /^(Publish(Batch)?|ReEncrypt|Verify(Mac|SoftwareToken)?|BatchDeleteImage|ChangePassword|SetAlarmState)$/,
+  /^Put(Events|LogEvents|MetricData|Records?|RecordBatch|TraceSegments|\w+Result)$/,
+  /^(Put|Delete)Object(Acl|Tagging|Retention|LegalHold)$/,
+  /^((Create|Delete)ChangeSet|CreatePresigned\w+|(Register|Deregister)ContainerInstance)$/,
+];
 const SESSION_SERVICES = words(
   'sts signin sso-oauth sso-oidc ssmmessages ec2messages cloudshell sqlworkbench rds-data redshift-data support',
 );
@@ -68,16 +75,21 @@ const SESSION_SERVICES = words(
 export type Harmless = 'failed' | 'read-only' | 'not-configuration';
 
 /** Why a record cannot have changed any configuration, if so. */
-export function whyHarmless({ write, failed, readOnly, managementCall }: TrailRecord): Harmless | undefined {
+export function whyHarmless({
+  write,
+  failed,
+  readOnly,
+  managementCall,
+  serviceEvent,
+}: TrailRecord): Harmless | undefined {
   if (failed) return 'failed';
   const { name, verb, nouns } = parseCall(write.eventName);
   if (readOnly || READING_VERBS.has(verb)) return 'read-only';
-  if (!managementCall || SESSION_SERVICES.has(write.service) || NOISIEST_CALLS.includes(name))
-    return 'not-configuration';
-  if (ALWAYS_CONFIGURATION.test(name) || name === 'ExecuteChangeSet') return undefined;
+  if (!(managementCall || (serviceEvent && verb === 'delete'))) return 'not-configuration';
+  if (SESSION_SERVICES.has(write.service) || NOISIEST_CALLS.includes(name)) return 'not-configuration';
+  if (ALWAYS_CONFIGURATION.test(name)) return undefined;
   const noun = nouns.at(-1) ?? '';
-  const runs = ['start', 'stop', 'cancel'].includes(verb) && RUNNABLE_NOUNS.has(noun);
-  return ALWAYS_USE.test(name) || USING_VERBS.has(verb) || PASSING_NOUNS.has(noun) || runs
-    ? 'not-configuration'
-    : undefined;
+  const isUse =
+    USING_VERBS.has(verb) || PASSING_NOUNS.has(noun) || (RUNNING_VERBS.has(verb) && RUNNING_NOUNS.has(noun));
+  return isUse || ALWAYS_USE.some((pattern) => pattern.test(name)) ? 'not-configuration' : undefined;
 }

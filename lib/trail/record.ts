@@ -31,6 +31,8 @@ export interface TrailRecord {
   readOnly: boolean;
   /** A management API call, as opposed to a data event, a sign-in or a service's own notice. */
   managementCall: boolean;
+  /** Something that a service did by itself, such as KMS deleting a key whose waiting period is over. */
+  serviceEvent: boolean;
   /** CloudTrail dropped the parameters for their size. */
   omitted: boolean;
   request: JsonObject;
@@ -86,6 +88,7 @@ export function parseRecord(value: Json): TrailRecord {
       (record.eventCategory ?? 'Management') === 'Management' &&
       record.managementEvent !== false &&
       (record.eventType ?? 'AwsApiCall') === 'AwsApiCall',
+    serviceEvent: record.eventType === 'AwsServiceEvent',
     omitted,
     request: omitted ? {} : request,
     response: objectOf(record.responseElements),

@@ -4,7 +4,7 @@ import { textsAt } from '../../trail/fields.js';
 import type { TrailRecord } from '../../trail/record.js';
 import { attribute, flag, main, part, replaces } from '../declare.js';
 import type { Change, Item, Kind } from '../kind.js';
-import { onePolicy, policyJudge } from '../policies.js';
+import { onePolicy, policySetting } from '../policies.js';
 import { from } from '../source.js';
 import { tagItems, tags } from '../tags.js';
 import { acl } from './acl.js';
@@ -132,8 +132,7 @@ export const s3Bucket: Kind = {
       },
       live: from(policy, (live) => onePolicy(live?.Policy)),
       writes: { PutBucketPolicy: replaces, DeleteBucketPolicy: replaces },
-      judge: policyJudge('resource'),
-      secretRisk: 'high',
+      ...policySetting('resource'),
     },
     acl,
     versioning: {
