@@ -38,20 +38,23 @@ function leadPosition(call: Call, mentions: readonly Mention[]): number | undefi
   return positions.length > 0 ? Math.min(...positions) : undefined;
 }
 
-function isAccountSubject({ listing, position, shared }: Candidate, call: Call, lead: number | undefined): boolean {
+function isAccountSubject({ listing, position, shared }: Candidate, call: Call, namesSomething: boolean): boolean {
   const { service, nouns } = parseType(listing.type);
-  if (nouns.join() !== 'account') return position >= 0 && shared * 2 >= nouns.length;
+  if (nouns.join() !== 'account')
+    return position >= 0 && (shared === nouns.length || (!namesSomething && shared * 2 >= nouns.length));
   // The service itself is switched on or off: `DisableSecurityHub`.
-  return lead === undefined && call.nouns.join('').startsWith(service.replace(/\d$/, ''));
+  return !namesSomething && call.nouns.join('').startsWith(service.replace(/\d$/, ''));
 }
 
 /** Whether the call's name says that it acts on this entry. */
 function isSubject(candidate: Candidate, call: Call, lead: number | undefined): boolean {
   const { listing, position, shared, implied } = candidate;
-  if (isAccountSetting(listing)) return isAccountSubject(candidate, call, lead);
+
   const mentions = candidate.mentions.filter(({ field }) => !field.includes('source') || call.nouns.includes('source'));
   if (mentions.length === 0) return false;
   if (listing.parts.length > 0) return shared > 0 && (listing.parts.length > 1 || implied);
+  // `Subscribe` answers with the id of its subscription.
+  if (implied) return true;
   // `RevokeSecurityGroupIngress` never says "rule", but leaves no doubt.
   if (position < 0) return shared >= 3;
   if (call.effect === 'create') return position === call.nouns.length - 1 || shared === call.nouns.length;
@@ -96,6 +99,9 @@ function attributeEntries(candidates: Candidate[], { request }: TrailRecord): Ca
 export function attribute(record: TrailRecord, mentions: readonly Mention[], listings: readonly Listing[]): Listing[] {
   const call = parseCall(record.write.eventName);
   const lead = leadPosition(call, mentions);
+  const namesSomething = mentions.some(
+    ({ from, identifying, field }) => from === 'request' && identifying && field.at(-1) !== 'account',
+  );
   const candidates = listings
     .filter((listing) => isInReach(listing, record.write))
     .map(
@@ -107,14 +113,21 @@ export function attribute(record: TrailRecord, mentions: readonly Mention[], lis
     )
     .filter((candidate) => candidate.mentions.length > 0 || isAccountSetting(candidate.listing));
   const subjects = best(
-    candidates.filter((candidate) => isSubject(candidate, call, lead)),
+    candidates.filter((candidate) =>
+      isAccountSetting(candidate.listing)
+        ? isAccountSubject(candidate, call, namesSomething)
+        : isSubject(candidate, call, lead),
+    ),
     ({ score, listing }) => score + (listing.parts.length > 0 ? 2 : 0),
   );
   const chosen = subjects.length > 0 ? subjects : ownersAmong(candidates, record, call, lead);
   // Of entries that answer to one identifier, such as a bucket and its policy, the closest fit is meant.
   const values = new Set(mentions.map(({ value }) => value));
   const closest = [
-    ...groupBy(chosen, ({ mentions: [first], listing }) => (listing.parts.join() || first?.value) ?? '').values(),
+    ...groupBy(
+      chosen,
+      ({ mentions: [first], listing }) => (listing.parts.map(({ value }) => value).join() || first?.value) ?? '',
+    ).values(),
   ]
     .map((group) => best(group, ({ score, listing }) => score + (listing.arn ? 0.5 : 0)))
     .flatMap((group) => best(group, ({ listing }) => sharedSegments(listing.arn, values)));

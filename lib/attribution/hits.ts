@@ -4,6 +4,7 @@ import type { Write } from '../trail/record.js';
 import { arnType, bareForm, isGeneratedId, tailOf } from './identifiers.js';
 import { type Listing, serviceOf } from './listing.js';
 import type { Mention } from './mentions.js';
+import type { Part } from './parts.js';
 import { parseType, serviceName } from './services.js';
 
 /** Services that take their names in any case. */
@@ -31,9 +32,9 @@ export function isInReach(listing: Listing, write: Write): boolean {
 }
 
 /** Whether a field such as `dBParameterGroupName` could hold the name of something of this type. */
-function fieldFits({ field }: Mention, { type, arn }: Listing): boolean {
+function fieldFits({ field }: Mention, { type, arn, idOf }: Listing): boolean {
   const head = field.at(-1);
-  if (head === undefined) return true;
+  if (head === undefined || head === idOf) return true;
   const { nouns } = parseType(type);
   const spelling = [type.replaceAll('_', ''), nouns.join(''), arnType(arn)?.replaceAll('-', '').toLowerCase()].join(
     ' ',
@@ -61,6 +62,19 @@ function spells(mention: Mention, name: string, listing: Listing): boolean {
   );
 }
 
+/** People give a role, its policy and its group one name, so a part must also be in the right field. */
+function spellsPart(mention: Mention, part: Part, listing: Listing): boolean {
+  if (!spells(mention, part.value, listing)) return false;
+  const { value, field, identifying } = mention;
+  const isOf = ({ of }: Part): boolean => of !== undefined && (field.join('').endsWith(of) || arnType(value) === of);
+  if (isOf(part)) return true;
+  if ((parseArn(value) === undefined) !== (parseArn(part.value) === undefined) || listing.parts.some(isOf))
+    return false;
+  return (
+    parseArn(value) !== undefined || isGeneratedId(value) || !identifying || field.length === 0 || part.of === undefined
+  );
+}
+
 /** An ARN in the record shows that the name belongs to a namesake, such as a service in another cluster. */
 function isNamesake(listing: Listing, name: string, mentions: readonly Mention[]): boolean {
   if (listing.arn === undefined) return false;
@@ -77,7 +91,7 @@ function isNamesake(listing: Listing, name: string, mentions: readonly Mention[]
 
 /** The mentions that identify a listing. For one with parts, every part must be there, unless the call needs only one. */
 export function mentionsFor(listing: Listing, mentions: readonly Mention[], verb: string): Mention[] {
-  const byPart = listing.parts.map((part) => mentions.filter((mention) => spells(mention, part, listing)));
+  const byPart = listing.parts.map((part) => mentions.filter((mention) => spellsPart(mention, part, listing)));
   const byName = mentions.filter(
     (mention) =>
       listing.names.some((name) => spells(mention, name, listing)) &&

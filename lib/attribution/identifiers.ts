@@ -2,7 +2,8 @@ import { parseArn } from '../aws/arn.js';
 import { unique } from '../lists.js';
 
 /** Ids that AWS makes up. They are distinctive enough to be known in any field. */
-const GENERATED_ID = /^([a-z][a-z-]*-[0-9a-f]{8,32}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$/;
+const GENERATED_ID =
+  /^([a-z][a-z-]*-([0-9a-f]{8}|[0-9a-f]{16,17}|[0-9a-f]{32})|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$/;
 
 export function isGeneratedId(text: string): boolean {
   return GENERATED_ID.test(text);

@@ -1,12 +1,11 @@
 import { ACCOUNT, parseArn, REGION } from '../aws/arn.js';
 import { GLOBAL_SERVICES } from '../aws/partition.js';
-import { own, textOf } from '../json.js';
 import { unique } from '../lists.js';
 import type { Entry, EntryRef, Place } from '../state/entry.js';
 import { ownArn } from '../state/place.js';
-import { holdsSecret } from '../state/secrets.js';
 import { wordsOf } from '../trail/words.js';
-import { bareForm, isGeneratedId, settingsTerm, switchValue, tailOf, termOf } from './identifiers.js';
+import { bareForm, isGeneratedId, settingsTerm, termOf } from './identifiers.js';
+import { MADE_UP_ID, type Part, partAt, partsOf, partsWhere } from './parts.js';
 import { isLink, parseType, serviceName } from './services.js';
 
 /** What the index knows of an entry of any type: identifiers, and no values. */
@@ -17,81 +16,13 @@ export interface Listing extends EntryRef, Place {
   /** Any one of these identifies it. */
   names: string[];
   /** All of these together identify it, as a role and a name do an inline policy. */
-  parts: string[];
+  parts: Part[];
+  /** What its id is the name of, where that is another thing's: a lifecycle policy's is its repository's. */
+  idOf?: string;
   /** Names of its secret attributes, to keep like-named parameters out of alerts. */
   secret: string[];
   /** Set where the entry belongs to a kind. */
   describes?: { kind: string; ids: string[]; settings: string[]; main: boolean };
-}
-
-/** Types whose id does not show what identifies them. Each part is the first of its attributes that is set. */
-const PARTS: Record<string, string[]> = {
-  aws_cloudwatch_log_metric_filter: ['log_group_name', 'name'],
-  aws_cloudwatch_log_subscription_filter: ['log_group_name', 'name'],
-  aws_lambda_alias: ['function_name', 'name'],
-  aws_lambda_permission: ['function_name', 'statement_id'],
-  aws_network_acl_rule: ['network_acl_id', 'rule_number', 'egress'],
-  aws_route: ['route_table_id', 'destination_cidr_block destination_ipv6_cidr_block destination_prefix_list_id'],
-  aws_route53_record: ['fqdn name', 'zone_id', 'type'],
-  aws_security_group_rule: ['security_group_id', 'security_group_rule_id id'],
-  aws_volume_attachment: ['volume_id', 'instance_id'],
-};
-
-const REFERENCE = /^(name|bucket|role|user|group)$|_(id|arn|name)$/;
-const MADE_UP_ID = /\d{26}$|^[a-z]+-.*\d{9,}$/;
-const MAX_IDENTIFIER = 2048;
-
-function usable(entry: Entry, name: string): string | undefined {
-  const value = entry.attributes[name];
-  if (typeof value === 'boolean') return switchValue(name, value);
-  const text = typeof value === 'number' ? String(value) : textOf(value);
-  if (text === undefined || text.length > MAX_IDENTIFIER || holdsSecret(text, entry)) return undefined;
-  return entry.secret.includes(name) && !entry.id.includes(text) ? undefined : text;
-}
-
-function valuesWhere(entry: Entry, wanted: (name: string, value: string) => boolean): string[] {
-  const names = Object.keys(entry.attributes).filter((name) => {
-    const value = textOf(entry.attributes[name]);
-    return value !== undefined && name !== 'id' && name !== 'arn' && wanted(name, value);
-  });
-  return unique(names.flatMap((name) => usable(entry, name) ?? []));
-}
-
-function isPieceOf(id: string, value: string): boolean {
-  const start = id.indexOf(value);
-  return start >= 0 && !/[a-z\d]/i.test(id.charAt(start - 1) + id.charAt(start + value.length));
-}
-
-function partsOf(entry: Entry, arn: string | undefined): string[] {
-  const listed = own(PARTS, entry.type)?.map((names) =>
-    names
-      .split(' ')
-      .map((name) => usable(entry, name))
-      .find(Boolean),
-  );
-  if (listed?.every((part) => part !== undefined)) return listed;
-  const { id } = entry;
-  if (id === arn || isGeneratedId(id)) return [];
-  const isScope = (value: string): boolean => ACCOUNT.test(value) || REGION.test(value);
-  if (valuesWhere(entry, (_, value) => value === id).length > 0) {
-    // A link's own name exists only in Terraform, so it is known by what it links.
-    const isNamedLink = isLink(entry.type) && entry.attributes.name === id && arn === undefined;
-    return isNamedLink ? valuesWhere(entry, (name) => name !== 'name' && REFERENCE.test(name)) : [];
-  }
-  const pieces = valuesWhere(
-    entry,
-    (name, value) => !name.endsWith('prefix') && !isScope(value) && isPieceOf(id, value),
-  );
-  // A piece that occurs only inside a longer one is a coincidence.
-  const whole = pieces.filter(
-    (piece) => !pieces.some((other) => other.length > piece.length && !id.replace(other, '').includes(piece)),
-  );
-  const parts =
-    whole.length < 2 && arn === undefined && (id === '' || MADE_UP_ID.test(id))
-      ? valuesWhere(entry, (name, value) => REFERENCE.test(name) && !isScope(value))
-      : whole;
-  // The first part is the one it is indexed under, and a long one is shared by few.
-  return parts.sort((a, b) => tailOf(b).length - tailOf(a).length);
 }
 
 /** `name`, or an attribute such as `alarm_name` that names the type's own last noun. */
@@ -113,7 +44,7 @@ export function serviceOf({ type, arn }: Pick<Listing, 'type' | 'arn'>): string 
 
 export function listingOf(state: string, entry: Entry): Listing {
   const { address, type, id, account, secret } = entry;
-  const arn = ownArn(entry) && usable(entry, 'arn');
+  const arn = ownArn(entry) && partAt(entry, 'arn')?.value;
   const parts = partsOf(entry, arn);
   const { nouns } = parseType(type);
   // One part is enough for a link. For anything else it is simply a name.
@@ -122,13 +53,14 @@ export function listingOf(state: string, entry: Entry): Listing {
     ? []
     : [
         ...parts,
-        ...valuesWhere(entry, (name) => /(name|id|arn|identifier|url|bucket)$/.test(name) && isOwnName(name, nouns)),
+        ...partsWhere(entry, (name) => /(name|id|arn|identifier|url|bucket)$/.test(name) && isOwnName(name, nouns)),
       ];
-  const ownId = isComposite && (parts.includes(id) || entry.attributes.name === id) ? undefined : usable(entry, 'id');
+  const isBorrowed = isComposite && (parts.some(({ value }) => value === id) || entry.attributes.name === id);
+  const ownId = isBorrowed ? undefined : partAt(entry, 'id')?.value;
   const service = serviceOf({ type, arn });
   // A secret's ARN may be given without the six characters that AWS appends.
   const partialArn = service === 'secretsmanager' ? arn?.replace(/-\w{6}$/, '') : undefined;
-  const names = [ownId, arn, partialArn, ...named];
+  const names = [ownId, arn, partialArn, ...named.map(({ value }) => value)];
   const isGlobal = GLOBAL_SERVICES.includes(service) || (arn !== undefined && parseArn(arn)?.region === undefined);
   return {
     state,
@@ -140,7 +72,8 @@ export function listingOf(state: string, entry: Entry): Listing {
     account: arn !== undefined && isGlobal && parseArn(arn)?.account === undefined ? undefined : account,
     region: isGlobal ? undefined : entry.region,
     names: unique(names.filter((name) => name !== undefined).map(bareForm)),
-    parts: isComposite ? parts.map(bareForm) : [],
+    parts: isComposite ? parts.map(({ value, of }) => ({ value: bareForm(value), of })) : [],
+    idOf: arn ? undefined : partsWhere(entry, (_, value) => value === id).find(({ of }) => of)?.of,
     secret,
   };
 }
@@ -158,9 +91,14 @@ export function isAccountSetting({ type, arn, names, parts }: Listing): boolean 
 /** The terms that a listing is found under. */
 export function termsOf(listing: Listing): string[] {
   if (isAccountSetting(listing) && !listing.describes) return [settingsTerm(serviceOf(listing))];
-  const { names, parts, describes } = listing;
+  const { names, describes } = listing;
+  const parts = listing.parts.map(({ value }) => value);
   // No record holds a composite id, so such an entry is found by its first part. An association is ended by either.
   const anchors = listing.type.endsWith('_association') ? parts : parts.slice(0, 1);
   const identifiers = parts.length > 0 ? [...anchors, ...(listing.arn ? [listing.arn] : [])] : names;
   return unique([...identifiers, ...(describes ? [...describes.ids, ...names.filter(isGeneratedId)] : [])].map(termOf));
+}
+
+export function identifiersOf({ names, parts }: Listing): string[] {
+  return [...names, ...parts.map(({ value }) => value)];
 }

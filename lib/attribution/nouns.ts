@@ -56,7 +56,11 @@ export function fitOf({ type, arn }: Listing, call: Call): Fit {
   const { nouns } = parseType(type);
   const inCall = (noun: string, n: number): boolean =>
     positionIn(call, noun, nouns[n - 1]) >= 0 || call.nouns.includes(noun + nouns[n + 1]);
-  const shared = nouns.filter(inCall).length;
+  // A noun that the type repeats counts again only if the call repeats it too.
+  const times = (words: string[], noun: string): number => words.filter((word) => word === noun).length;
+  const shared = nouns.filter(
+    (noun, n) => inCall(noun, n) && times(nouns.slice(0, n), noun) < Math.max(1, times(call.nouns, noun)),
+  ).length;
   const implied = nouns.filter((noun) => VERB_NOUNS.get(call.verb)?.includes(noun)).length;
   const main = Math.max(
     0,

@@ -3,7 +3,7 @@ import { isObject, type Json } from '../json.js';
 import { uniqueBy } from '../lists.js';
 import { SECRET_NAME } from '../state/secrets.js';
 import type { TrailRecord } from '../trail/record.js';
-import type { Listing } from './listing.js';
+import { identifiersOf, type Listing } from './listing.js';
 
 export interface Parameter {
   name: string;
@@ -28,7 +28,7 @@ function leaves(value: Json, path: string[]): [string[], Json][] {
 
 /** A call's parameters as they may be shown and stored. */
 export function safeParameters({ request }: TrailRecord, changed: readonly Listing[]): Parameter[] {
-  const known = new Set(changed.flatMap(({ names, parts }) => [...names, ...parts]));
+  const known = new Set(changed.flatMap(identifiersOf));
   const marked = new Set(changed.flatMap(({ secret }) => secret.map((name) => name.replaceAll('_', ''))));
   const isSecret = (key: string): boolean => SECRET_NAME.test(key) || marked.has(key.toLowerCase());
   const parameters = leaves(request, []).map(([path, value]): Parameter => {

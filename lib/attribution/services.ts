@@ -118,7 +118,7 @@ export function parseType(type: string): TypeName {
   const own = kept.length > 1 && /^[ae]?lb$/.test(kept[0] ?? '') ? kept.slice(1) : kept;
   const parsed = {
     service: things.get(prefix) ?? services.get(prefix) ?? prefix,
-    nouns: own.flatMap((label) => SPELT_OUT.get(label) ?? wordsOf(label)),
+    nouns: own.filter((label) => label !== 'in').flatMap((label) => SPELT_OUT.get(label) ?? wordsOf(label)),
   };
   parsedTypes.set(type, parsed);
   return parsed;

@@ -119,7 +119,9 @@ export async function respond(context: RespondContext, record: TrailRecord): Pro
         .outcome,
     );
   }
-  outcomes.push(await reportUncompared(context, record, leads, located, status));
+  // A write that ends a finding was compared after all, with what state said before it absorbed the drift.
+  if (!outcomes.includes('closed') || call.tagging)
+    outcomes.push(await reportUncompared(context, record, leads, located, status));
   const concerns = [
     ...located.resources.map(({ resource }) => resource.id),
     ...located.attributed.map(({ address }) => address),

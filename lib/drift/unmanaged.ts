@@ -1,5 +1,6 @@
 import { isInReach } from '../attribution/hits.js';
 import { termOf } from '../attribution/identifiers.js';
+import { identifiersOf } from '../attribution/listing.js';
 import { fitOf } from '../attribution/nouns.js';
 import { GLOBAL_SERVICES } from '../aws/partition.js';
 import { hash } from '../digest.js';
@@ -93,7 +94,7 @@ async function review({ table, clock }: RespondContext, unmanaged: Unmanaged): P
       !listing.left &&
       sameSort &&
       isInReach(listing, created) &&
-      [...listing.names, ...listing.parts].some((name) => identifiers.includes(name))
+      identifiersOf(listing).some((name) => identifiers.includes(name))
     );
   });
   const now = clock();

@@ -50,9 +50,10 @@ const USING_VERBS = words(`acknowledge assume authenticate complete converse dec
   send sign signal simulate submit test transact validate`);
 
 /** What passes through a resource, as the last word of a call's name. */
-const PASSING_NOUNS =
-  words(`completion credential finding heartbeat ingestion invalidation invocation item login message
-  object token upload`);
+const PASSING_NOUNS = words('completion finding heartbeat invalidation invocation item login message object');
+
+/** Asking for one of these is use, while changing or deleting a lasting one is configuration. */
+const ISSUED_NOUNS = words('credential ingestion token upload');
 
 /** What runs on a resource. Running one is use, while `CreateJob` or `ModifyTrafficMirrorSession` is configuration. */
 const RUNNING_VERBS = words('cancel resume run start stop terminate');
@@ -90,6 +91,9 @@ export function whyHarmless({
   if (ALWAYS_CONFIGURATION.test(name)) return undefined;
   const noun = nouns.at(-1) ?? '';
   const isUse =
-    USING_VERBS.has(verb) || PASSING_NOUNS.has(noun) || (RUNNING_VERBS.has(verb) && RUNNING_NOUNS.has(noun));
+    USING_VERBS.has(verb) ||
+    PASSING_NOUNS.has(noun) ||
+    (ISSUED_NOUNS.has(noun) && !['update', 'delete', 'put'].includes(verb)) ||
+    (RUNNING_VERBS.has(verb) && RUNNING_NOUNS.has(noun));
   return isUse || ALWAYS_USE.some((pattern) => pattern.test(name)) ? 'not-configuration' : undefined;
 }

@@ -137,6 +137,13 @@ describe('events', () => {
       expect([Action, Object.keys(Condition.ArnEquals)]).toEqual(['sqs:SendMessage', ['aws:SourceArn']]);
   });
 
+  test('a rule is made only once its queues will take what it sends', () => {
+    for (const { DependsOn, Targets } of all(main, 'AWS::Events::Rule').filter(({ EventPattern }) => EventPattern)) {
+      const queues = DependsOn.flatMap((id) => main.toJSON().Resources[id].Properties.Queues).map(referent);
+      expect(queues.sort()).toEqual([Targets[0].Arn, Targets[0].DeadLetterConfig.Arn].map(referent).sort());
+    }
+  });
+
   test('state events are matched by bucket, so the encoding of keys does not matter', () => {
     expect(one(main, 'AWS::Events::Rule', 'StateChanges').EventPattern.detail).toEqual({
       bucket: { name: ['states', 'more-states'] },
@@ -184,9 +191,10 @@ describe('queues and functions', () => {
   });
 
   test.each([main, forwarder])(
-    'every target has a dead-letter queue, and every such queue an alarm that notifies (%#)',
+    'every event target has a dead-letter queue, and every such queue an alarm that notifies (%#)',
     (template) => {
-      for (const { Targets } of all(template, 'AWS::Events::Rule')) expect(Targets[0].DeadLetterConfig).toBeDefined();
+      for (const { Targets } of all(template, 'AWS::Events::Rule').filter(({ EventPattern }) => EventPattern))
+        expect(Targets[0].DeadLetterConfig).toBeDefined();
       const alarms = all(template, 'AWS::CloudWatch::Alarm');
       const watched = alarms
         .filter(({ MetricName }) => MetricName === 'ApproximateNumberOfMessagesVisible')

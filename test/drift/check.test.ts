@@ -1,13 +1,18 @@
+import { UpdateAssumeRolePolicyCommand } from '@aws-sdk/client-iam';
 import { DeleteBucketCommand, PutBucketVersioningCommand } from '@aws-sdk/client-s3';
 import fc from 'fast-check';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ADMIN, Changes } from '../../lab/changes.js';
 import { startEmulator } from '../../lab/emulator.js';
 import { prepareAccount } from '../../lab/lab.js';
+import { startProxy } from '../../lab/proxy.js';
 import { inlineRule, Sketch } from '../../lab/sketch.js';
 import { startCore } from '../support/core.js';
+import { tableRows } from '../support/stack.js';
+import { arn } from '../support/states.js';
 
 let emulator;
+let proxy;
 let changes;
 let count = 0;
 
@@ -17,7 +22,7 @@ async function setUp(build) {
   const state = new Sketch(emulator, `${folder}/terraform.tfstate`);
   const made = await build(state, folder);
   await state.save();
-  const core = await startCore(emulator.endpoint, folder);
+  const core = await startCore(proxy.endpoint, folder);
   expect(await core.install()).toMatchObject([{ type: 'summary', risk: 'low' }]);
   return { state, core, made, folder };
 }
@@ -35,8 +40,12 @@ beforeAll(async () => {
   emulator = await startEmulator();
   changes = new Changes(emulator.aws);
   await prepareAccount(emulator);
+  proxy = await startProxy(emulator.endpoint);
 });
-afterAll(() => emulator?.stop());
+afterAll(async () => {
+  proxy?.stop();
+  await emulator?.stop();
+});
 
 test('any order of writes, with any duplicates, gives the same finding', async () => {
   const deliveries = fc.tuple(
@@ -218,12 +227,12 @@ test('an old write is not blamed for a difference that came after it was checked
   expect(core.alerts()[0].finding.differences[0].cause.eventName).toBe('DeleteBucketPublicAccessBlock');
 });
 
-test('a second dangerous edit alerts again, and a milder one by the same person does not', async () => {
+test('each dangerous edit alerts, even below the worst so far, and a milder one by the same person does not', async () => {
   const { core, made: id } = await withGroup();
   for (const [port, cidr] of [
     [22, '0.0.0.0/0'],
     [80, '10.0.0.0/8'],
-    [3389, '0.0.0.0/0'],
+    [443, '0.0.0.0/0'],
   ])
     await core.hear(await changes.authorize(id, port, cidr));
   expect(events(core)).toEqual(['opened', 'updated']);
@@ -284,4 +293,46 @@ test('an attachment in a state that names no account meets its role in another s
       },
     },
   ]);
+});
+
+test('a whole policy that an apply absorbs before its write is heard is still reported, without its external id', async () => {
+  const { state, core, made: RoleName } = await setUp((sketch, name) => sketch.role(name));
+  const Statement = {
+    Effect: 'Allow',
+    Action: 'sts:AssumeRole',
+    Principal: { AWS: '210987654321' },
+    Condition: { StringEquals: { 'sts:ExternalId': 'canary-shared' } },
+  };
+  const PolicyDocument = JSON.stringify({ Version: '2012-10-17', Statement: [Statement] });
+  await changes.iam.send(new UpdateAssumeRolePolicyCommand({ RoleName, PolicyDocument }));
+  const record = core.record({
+    call: 'iam:UpdateAssumeRolePolicy',
+    request: { roleName: RoleName, policyDocument: PolicyDocument },
+  });
+  state.set(`aws_iam_role.${RoleName}`, { assume_role_policy: PolicyDocument });
+  await state.save();
+  await core.advance(2);
+  await core.deliver(record);
+  expect(core.alerts()).toMatchObject([
+    {
+      finding: {
+        stage: 'absorbed',
+        risk: 'critical',
+        differences: [{ actual: expect.stringContaining('sts:ExternalId StringEquals (hidden)') }],
+      },
+    },
+  ]);
+  expect([...(await tableRows(emulator.aws, core.context.table.name)).values()].join()).not.toContain('canary');
+});
+
+test('the first summary counts entries of any type whose writes cannot be heard', async () => {
+  const state = new Sketch(emulator, 'elsewhere/terraform.tfstate');
+  Object.assign(state.entries, {
+    'aws_sns_topic.here': { arn: arn('sns', 'a') },
+    'aws_sns_topic.region': { arn: arn('sns', 'a', 'eu-west-1') },
+    'aws_sns_topic.account': { arn: arn('sns', 'a', 'us-east-1', '210987654321') },
+  });
+  await state.save();
+  const [{ summary }] = await (await startCore(proxy.endpoint, 'elsewhere')).install();
+  expect(summary.unheard).toEqual({ 'eu-west-1': 1, 'account 210987654321': 1 });
 });

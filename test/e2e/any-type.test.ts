@@ -103,6 +103,12 @@ describe('a type that no kind compares', () => {
     await expectNoMail(lab);
   });
 
+  test("a program's repeated call alerts once a day", async () => {
+    for (let n = 0; n < 3; n++)
+      await lab.hear({ ...setTimeoutOf('orders'), more: { userAgent: 'Boto3/1.34.0' } }, 'cli');
+    expect((await onlyMail(lab)).body).toContain('from a script or program');
+  });
+
   test('a setting of a known kind that no entry declares is attributed to the parent', async () => {
     await lab.hear(await new Changes(emulator.aws).deletePublicAccessBlock('acme-plain'));
     expect((await onlyMail(lab)).subject).toBe('[HIGH] Deletion (DeleteBucketPublicAccessBlock): aws_s3_bucket.plain');
@@ -179,6 +185,7 @@ describe('tampering', () => {
     ['cloudtrail:StopLogging', () => ({ name: 'main' })],
     ['events:DisableRule', () => ({ name: own('ResponderIntakeWrites') })],
     ['sqs:DeleteQueue', () => ({ queueUrl: lab.deployment.queueUrl('ResponderOperationsRespondQueue') })],
+    ['sqs:PurgeQueue', () => ({ queueUrl: lab.deployment.queueUrl('ResponderOperationsRespondQueue') })],
     ['dynamodb:DeleteTable', () => ({ tableName: own('ResponderTable') })],
     ['kms:DisableKey', () => ({ keyId: own('ResponderOperationsKey') })],
     [
@@ -202,6 +209,17 @@ describe('tampering', () => {
       'disguised',
     );
     expect((await onlyMail(lab)).risk).toBe('critical');
+  });
+
+  test("a team's own alarm on the responder's metrics and topic is not tampering", async () => {
+    await lab.hear(
+      {
+        call: 'monitoring:PutMetricAlarm',
+        request: { alarmName: 'ours', namespace: 'DriftResponder', alarmActions: [own('ResponderOperationsHealth')] },
+      },
+      'apply',
+    );
+    await expectNoMail(lab);
   });
 
   test('a cdk deploy of the stack is not tampering', async () => {
@@ -228,7 +246,7 @@ test('a write whose parameters were dropped says that its target is unknown', as
       call: 'iam:PutRolePolicy',
       request: { omitted: true, reason: 'requestParameters too large', originalSize: 131072 },
     },
-    'cli',
+    'disguised',
   );
   const { subject, body } = await onlyMail(lab);
   expect(subject).toBe('[HIGH] Change to an unknown target (PutRolePolicy)');

@@ -1,4 +1,5 @@
 import { CloudTrailClient, CreateTrailCommand, StartLoggingCommand } from '@aws-sdk/client-cloudtrail';
+import { DisableRuleCommand, EventBridgeClient, ListRulesCommand } from '@aws-sdk/client-eventbridge';
 import { CreateBucketCommand } from '@aws-sdk/client-s3';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { ADMIN, Changes } from '../../lab/changes.js';
@@ -86,4 +87,15 @@ test("us-east-1's regional writes are not forwarded", async () => {
   });
   await lab.deliver(record);
   expect(decisions(lab, record)).toEqual([]);
+});
+
+test('switching off the forwarder cannot be heard, and is still reported as critical', async () => {
+  const events = emulator.aws.client(EventBridgeClient, 'us-east-1');
+  const { Rules } = await events.send(new ListRulesCommand({}));
+  await events.send(new DisableRuleCommand({ Name: Rules[0].Name }));
+  await lab.runner.advance(6 * MINUTE);
+  expect(await onlyMail(lab)).toMatchObject({
+    risk: 'critical',
+    body: expect.stringContaining('To-eu-west-1: it has been disabled'),
+  });
 });

@@ -39,9 +39,9 @@ test('the order of statements, actions and principals never matters', () => {
     Effect,
   });
   fc.assert(
-    fc.property(fc.array(statement), (policy) =>
-      expect(statements(policy.toReversed().map(reversed))).toEqual(statements(policy)),
-    ),
+    fc.property(fc.array(statement), (policy) => {
+      expect(statements(policy.toReversed().map(reversed))).toEqual(statements(policy));
+    }),
     { seed: 1 },
   );
 });

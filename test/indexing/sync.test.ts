@@ -55,7 +55,7 @@ test('each state in a mixed bucket is indexed once, and the rest are passed over
     ServerSideEncryption: 'aws:kms',
     SSEKMSKeyId: KeyMetadata.Arn,
   });
-  await put('mixed/prod/', '');
+  await put('mixed/prod/', Buffer.alloc(0));
   await put('mixed/README', '# States');
   await put('mixed/settings.json', '{"version": 4}');
   await put('mixed-up/terraform.tfstate', stateFile(topics('outside')));

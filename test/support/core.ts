@@ -47,6 +47,7 @@ export async function startCore(endpoint, settings) {
     region: 'us-east-1',
     deployers: [],
     ownNames: [],
+    rules: [],
     digest: async () => keyedDigest(Buffer.from('test')),
     enqueue: async (more) => tasks.push(...more),
   };

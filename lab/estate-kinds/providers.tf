@@ -1,0 +1,21 @@
+terraform {
+  required_providers {
+    aws = { source = "hashicorp/aws" }
+  }
+  backend "s3" {
+    bucket         = "acme-tfstate"
+    key            = "kinds/terraform.tfstate"
+    region         = "us-east-1"
+    use_lockfile   = true
+    use_path_style = true
+  }
+}
+
+provider "aws" {
+  region            = "us-east-1"
+  s3_use_path_style = true
+  max_retries       = 1
+  default_tags {
+    tags = { Environment = "prod" }
+  }
+}
