@@ -10,27 +10,6 @@ import { TOOLS } from './tools.js';
 const CODE_ZIP =
   'UEsDBAoAAAAAAAAAIQCDFtyMAQAAAAEAAAABAAAAY3hQSwECCgAKAAAAAAAAACEAgxbcjAEAAAABAAAAAQAAAAAAAAAAAAAAAAAAAAAAY1BLBQYAAAAAAQABAC8AAAAgAAAAAAA=';
 
-function settings(key: string): string {
-  return `
-terraform {
-  required_providers {
-    aws = { source = "hashicorp/aws" }
-  }
-  backend "s3" {
-    bucket         = "${STATE_BUCKET}"
-    key            = "${key}"
-    region         = "us-east-1"
-    use_lockfile   = true
-    use_path_style = true
-  }
-}
-provider "aws" {
-  region            = "us-east-1"
-  s3_use_path_style = true
-  max_retries       = 1
-}`;
-}
-
 /** A working folder for real OpenTofu, aimed at the emulator. */
 export class Tofu {
   readonly folder: string;
@@ -48,20 +27,28 @@ export class Tofu {
   }
 
   /** One of the estates beside this file. */
-  static async estate(emulator: Emulator, name: string): Promise<Tofu> {
+  static async estate(emulator: Emulator, name: string, stateFolder: string): Promise<Tofu> {
     const tofu = new Tofu(emulator, name);
     cpSync(join(PACKAGE_ROOT, 'lab', name), tofu.folder, { recursive: true });
     writeFileSync(join(tofu.folder, 'code.zip'), Buffer.from(CODE_ZIP, 'base64'));
-    await tofu.run('init');
+    await tofu.#init(stateFolder);
     return tofu;
   }
 
   /** An empty configuration whose state is `NAME/terraform.tfstate` in the state bucket. */
   static async project(emulator: Emulator, name: string): Promise<Tofu> {
     const tofu = new Tofu(emulator, name);
-    tofu.write(settings(`${name}/terraform.tfstate`), 'settings.tf');
-    await tofu.run('init');
+    await tofu.#init(name);
     return tofu;
+  }
+
+  async #init(stateFolder: string): Promise<void> {
+    cpSync(join(PACKAGE_ROOT, 'lab', 'providers.tf'), join(this.folder, 'providers.tf'));
+    await this.run(
+      'init',
+      `-backend-config=bucket=${STATE_BUCKET}`,
+      `-backend-config=key=${stateFolder}/terraform.tfstate`,
+    );
   }
 
   write(code: string, file = 'main.tf'): void {

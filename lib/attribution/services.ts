@@ -1,3 +1,4 @@
+import { memoised } from '../memo.js';
 import { wordsOf } from '../trail/words.js';
 
 /** Type prefixes that name a thing, not a service, so they stay among the type's nouns. */
@@ -103,11 +104,7 @@ export interface TypeName {
   nouns: string[];
 }
 
-const parsedTypes = new Map<string, TypeName>();
-
-export function parseType(type: string): TypeName {
-  const known = parsedTypes.get(type);
-  if (known) return known;
+export const parseType = memoised((type: string): TypeName => {
   const labels = type.split('_').slice(1);
   const prefixOf = (length: number): string => labels.slice(0, length).join('_');
   const length = [3, 2].find((n) => n <= labels.length && (things.has(prefixOf(n)) || services.has(prefixOf(n)))) ?? 1;
@@ -116,13 +113,11 @@ export function parseType(type: string): TypeName {
   const kept = things.has(prefix) || rest.length === 0 ? labels : rest;
   // `aws_lb_listener` is a listener; only `aws_lb` itself is a load balancer.
   const own = kept.length > 1 && /^[ae]?lb$/.test(kept[0] ?? '') ? kept.slice(1) : kept;
-  const parsed = {
+  return {
     service: things.get(prefix) ?? services.get(prefix) ?? prefix,
     nouns: own.filter((label) => label !== 'in').flatMap((label) => SPELT_OUT.get(label) ?? wordsOf(label)),
   };
-  parsedTypes.set(type, parsed);
-  return parsed;
-}
+});
 
 /** A type that only joins other things. */
 export function isLink(type: string): boolean {

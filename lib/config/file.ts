@@ -14,7 +14,8 @@ function readYaml(path: string): unknown {
     throw new DriftError('bad-config', `${path}: ${fileFault(error)}`, { cause: error });
   }
   try {
-    const document = parseDocument(text);
+    // YAML counts a lone CR as a line break, and the parser does not.
+    const document = parseDocument(text.replace(/\r\n?/g, '\n'));
     if (document.errors[0]) throw document.errors[0];
     return document.toJS() ?? {};
   } catch (error) {

@@ -20,6 +20,12 @@ function requireText(value: Json | undefined, what: string): string {
   return text;
 }
 
+function isManaged({ mode }: JsonObject): boolean {
+  if (mode !== 'managed' && mode !== 'data' && mode !== 'ephemeral')
+    throw damaged('a resource has a "mode" that is neither managed nor data');
+  return mode === 'managed';
+}
+
 function indexSuffix(key: Json | undefined): string {
   if (key === undefined || key === null) return '';
   // HCL's quoting is JSON's, with template openers doubled.
@@ -29,7 +35,7 @@ function indexSuffix(key: Json | undefined): string {
 function fromVersion4(document: JsonObject): Instance[] {
   return requireObjects(document.resources, '"resources"').flatMap((resource) => {
     const type = requireText(resource.type, 'type');
-    const managed = resource.mode === undefined || resource.mode === 'managed';
+    const managed = isManaged(resource);
     const name = [textOf(resource.module), type, requireText(resource.name, 'name')].filter(Boolean).join('.');
     return requireObjects(resource.instances, `"instances" of ${name}`)
       .filter((instance) => !instance.deposed)
@@ -85,7 +91,7 @@ function fromShownModule(module: JsonObject): Instance[] {
       return {
         address: address.endsWith(']') ? address : address + indexSuffix(resource.index),
         type,
-        managed: resource.mode === 'managed',
+        managed: isManaged(resource),
         // This format drops provider aliases. A module mostly has just one.
         provider: prefix + (textOf(resource.provider_name) ?? ''),
         attributes: objectOf(resource.values),
@@ -117,6 +123,9 @@ export function instancesOf(document: JsonObject): Instance[] {
     return fromVersion4(document);
   }
   if (document.version === 3) return fromVersion3(document);
-  const version = typeof document.version === 'number' ? `version ${document.version}` : 'no version number';
+  const version =
+    typeof document.version === 'number'
+      ? `version ${document.version}`
+      : 'a "version" that is missing or not a number';
   throw new DriftError('bad-state', `it has ${version}, and only state versions 3 and 4 can be read`);
 }

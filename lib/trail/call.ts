@@ -1,3 +1,4 @@
+import { memoised } from '../memo.js';
 import { wordsOf } from './words.js';
 
 /** What an API call's name says about it. */
@@ -14,7 +15,7 @@ export interface Call {
 const CREATING = new Set(['create', 'run', 'allocate', 'import', 'copy', 'restore', 'request', 'purchase', 'launch']);
 const DELETING = new Set(['delete', 'terminate', 'release', 'destroy', 'close']);
 
-export function parseCall(eventName: string): Call {
+export const parseCall = memoised((eventName: string): Call => {
   const name = eventName.replace(/(\d{8}(v\d+)?|\d{4}_\d\d_\d\d|V\d)$/, '');
   const words = wordsOf(name);
   const [verb = '', ...rest] = words[0] === 'batch' || words[0] === 'admin' ? words.slice(1) : words;
@@ -27,7 +28,7 @@ export function parseCall(eventName: string): Call {
   const nouns = creates || deletes ? before : [...after, ...before];
   const effect = tagging || /^Cancel/.test(name) ? 'change' : creates ? 'create' : deletes ? 'delete' : 'change';
   return { name, verb, nouns, effect, tagging };
-}
+});
 
 const BY_PRODUCT =
   /(Snapshot|Backup|Image|Grant|Report|RecoveryPoint|LogStream|Session|Execution|Deployment|Run|(Ex|Im)port(Task|Job)?)s?$/;

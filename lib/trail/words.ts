@@ -1,3 +1,5 @@
+import { memoised } from '../memo.js';
+
 function singular(word: string): string {
   if (word.endsWith('ies')) return `${word.slice(0, -3)}y`;
   if (/(ss|alias)es$/.test(word)) return word.slice(0, -2);
@@ -5,8 +7,8 @@ function singular(word: string): string {
 }
 
 /** Splits a name of any style into lower-case singular words. CloudTrail lowers only a first letter: `dBInstance`. */
-export function wordsOf(name: string): string[] {
+export const wordsOf = memoised((name: string): readonly string[] => {
   const restored = /^[a-z][A-Z]/.test(name) ? name.charAt(0).toUpperCase() + name.slice(1) : name;
   const words = restored.match(/[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z][a-z\d]*/g) ?? [];
   return words.map((word) => singular(word.toLowerCase()));
-}
+});

@@ -1,7 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { configFromContext } from '../../lib/config/context.js';
 import { loadConfig } from '../../lib/config/file.js';
+import { PACKAGE_ROOT } from '../../lib/package.js';
 import { file, folder } from '../support/command.js';
 
 const write = (content) => join(folder, file('config.yaml', content));
@@ -11,6 +14,7 @@ const GOOD = 'states:\n  - s3://states/prod\nnotify:\n  - { email: team@example.
 test.each([
   ['as typed', GOOD],
   ['with a mark and CRLF', `\ufeff${GOOD.replaceAll('\n', '\r\n')}`],
+  ['with CR line breaks after a comment', `# Ours\n${GOOD}`.replaceAll('\n', '\r')],
   ['as UTF-16', Buffer.from(`\ufeff${GOOD}`, 'utf16le')],
   ['with single values for lists', 'states: s3://states/prod\nnotify: { email: team@example.com, minRisk: high }'],
 ])('a config is read %s', (_, content) => {
@@ -60,4 +64,9 @@ test.each([
   [{ config: 'absent.yaml' }, 'absent.yaml: no such file'],
 ])('the context %j is refused', (values, message) => {
   expect(() => fromContext(values)).toThrow(message);
+});
+
+test('the example config is valid, and has every key', () => {
+  const path = join(PACKAGE_ROOT, 'docs/drift-responder.example.yaml');
+  expect(Object.keys(loadConfig(path)).sort()).toEqual(Object.keys(parse(readFileSync(path, 'utf8'))).sort());
 });

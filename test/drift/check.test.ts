@@ -34,6 +34,16 @@ const rulePart = (id, port, cidr) => ({
   security_group_id: id,
   ...inlineRule(port, cidr),
 });
+const withTwoParts = () =>
+  setUp(async (sketch, name) => {
+    const group = await sketch.group(`aws_security_group.${name}`, [
+      [443, '10.0.0.0/8'],
+      [80, '10.0.0.0/8'],
+    ]);
+    sketch.entries['aws_security_group_rule.a'] = rulePart(group, 443, '10.0.0.0/8');
+    sketch.entries['aws_security_group_rule.b'] = rulePart(group, 80, '10.0.0.0/8');
+    return group;
+  });
 const events = (core) => core.alerts().map(({ finding }) => finding.ending ?? finding.history.at(-1).event);
 
 beforeAll(async () => {
@@ -84,22 +94,7 @@ test('any order of writes, with any duplicates, gives the same finding', async (
 });
 
 test('an entry that moves to another address and state raises nothing, and has one owner afterwards', async () => {
-  const {
-    state,
-    core,
-    made: id,
-    folder,
-  } = await setUp(async (sketch, name) => {
-    const group = await sketch.group(`aws_security_group.${name}`, [
-      [443, '10.0.0.0/8'],
-      [80, '10.0.0.0/8'],
-    ]);
-    Object.assign(sketch.entries, {
-      'aws_security_group_rule.a': rulePart(group, 443, '10.0.0.0/8'),
-      'aws_security_group_rule.b': rulePart(group, 80, '10.0.0.0/8'),
-    });
-    return group;
-  });
+  const { state, core, made: id, folder } = await withTwoParts();
   const other = new Sketch(emulator, `${folder}/other.tfstate`);
   other.entries['module.moved.aws_security_group_rule.b'] = state.entries['aws_security_group_rule.b'];
   delete state.entries['aws_security_group_rule.b'];
@@ -115,16 +110,7 @@ test('an entry that moves to another address and state raises nothing, and has o
 });
 
 test('a rule that leaves every state and stays live is reported once the wait for a move is over', async () => {
-  const { state, core } = await setUp(async (sketch, name) => {
-    const group = await sketch.group(`aws_security_group.${name}`, [
-      [443, '10.0.0.0/8'],
-      [80, '10.0.0.0/8'],
-    ]);
-    Object.assign(sketch.entries, {
-      'aws_security_group_rule.a': rulePart(group, 443, '10.0.0.0/8'),
-      'aws_security_group_rule.b': rulePart(group, 80, '10.0.0.0/8'),
-    });
-  });
+  const { state, core } = await withTwoParts();
   delete state.entries['aws_security_group_rule.b'];
   await state.save();
   await core.advance(15);

@@ -42,7 +42,7 @@ beforeAll(async () => {
   emulator = await startEmulator();
   by = new Changes(emulator.aws);
   await prepareAccount(emulator);
-  tofu = await Tofu.estate(emulator, 'estate-kinds');
+  tofu = await Tofu.estate(emulator, 'estate-kinds', 'kinds');
   await tofu.apply();
   await tofu.apply();
   const { Body } = await by.s3.send(new s3.GetObjectCommand({ Bucket: STATE_BUCKET, Key: 'kinds/terraform.tfstate' }));

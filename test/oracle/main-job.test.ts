@@ -66,7 +66,7 @@ beforeAll(async () => {
   emulator = await startEmulator();
   changes = new Changes(emulator.aws);
   await prepareAccount(emulator);
-  estate = await Tofu.estate(emulator, 'estate');
+  estate = await Tofu.estate(emulator, 'estate', 'prod');
   await estate.apply();
   // The emulator drops default tags on new buckets and launch templates.
   await estate.apply();

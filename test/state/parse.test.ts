@@ -152,6 +152,7 @@ test.each([
   [{ format_version: '1.2', planned_values: {} }, 'not-a-state', 'it is a plan'],
   [{ version: 3, serial: 1, backend: { type: 's3' }, modules: [] }, 'not-a-state', "a backend's settings"],
   [stateFile({ 'aws_vpc.a': { id: 'x' } }).slice(0, -20), 'bad-state', 'it is cut short'],
+  [version4(resource('aws_vpc', 'a', [], { mode: 'Managed' })), 'bad-state', 'a "mode" that is neither'],
   [{ version: 5, serial: 1 }, 'bad-state', 'it has version 5'],
   [{ version: 4, serial: 1 }, 'bad-state', 'it has no "resources"'],
   [{ version: 4, serial: 1, resources: {} }, 'bad-state', '"resources" is not a list'],

@@ -3,8 +3,6 @@ terraform {
     aws = { source = "hashicorp/aws" }
   }
   backend "s3" {
-    bucket         = "acme-tfstate"
-    key            = "kinds/terraform.tfstate"
     region         = "us-east-1"
     use_lockfile   = true
     use_path_style = true

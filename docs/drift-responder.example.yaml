@@ -1,0 +1,22 @@
+states:
+  - s3://acme-tfstate # every state in a bucket
+  - url: s3://acme-legacy/network # or under one folder
+    account: "123456789012"
+    region: eu-west-1
+    workspaceKeyPrefix: workspaces
+    exclude: ["**/backups/**"]
+
+notify:
+  - email: platform@example.com
+  - { email: security@example.com, minRisk: high }
+
+deployers: ["arn:aws:iam::*:role/terraform-ci"]
+lockTables: [terraform-locks]
+
+stateEncryption:
+  passphraseSecrets: ["arn:aws:secretsmanager:eu-west-1:123456789012:secret:tofu-state-AbCdEf"]
+  kmsKeys: ["arn:aws:kms:eu-west-1:123456789012:key/11111111-2222-3333-4444-555555555555"]
+
+secretAttributes: [aws_iam_role_policy.policy, "*.tags"]
+createTrail: false
+logRetentionDays: 90
