@@ -49,7 +49,7 @@ export function canonical(value: unknown): string {
   return `{${keys.sort().map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`)}}`;
 }
 
-export function isTooDeep(value: unknown, room: number = MAX_DEPTH): boolean {
+function isTooDeep(value: unknown, room: number = MAX_DEPTH): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return room === 0 || Object.values(value).some((child) => isTooDeep(child, room - 1));
 }

@@ -1,3 +1,4 @@
+import type { Claim } from '../indexing/claims.js';
 import { type Intent, intentAt, intentKey, MOVE_WAIT } from '../indexing/intent.js';
 import type { IndexStatus } from '../indexing/status.js';
 import type { Kind, Resource } from '../kinds/kind.js';
@@ -8,12 +9,12 @@ import { type Alert, findingAlert } from '../notify/alert.js';
 import { STATUS_KEY } from '../store/keys.js';
 import { type Step, update } from '../store/update.js';
 import { DAY } from '../time.js';
-import { REREAD_AFTER, undoingWrite } from './causes.js';
+import { REREAD_AFTER } from './causes.js';
 import { EXISTENCE } from './compare.js';
 import type { Outcome, RespondContext } from './context.js';
 import type { Finding } from './finding.js';
-import { type Freshness, freshnessOf } from './freshness.js';
-import { closeFinding, isOpen, reviseFinding, type Transition } from './lifecycle.js';
+import { freshnessOf, IN_STEP } from './freshness.js';
+import { advanceFinding, closeFinding, isOpen, type Transition } from './lifecycle.js';
 import { declaredSettings, type Observation, observe, regionOf } from './observe.js';
 import { release } from './release.js';
 import { track } from './track.js';
@@ -92,6 +93,21 @@ function checkAbandoned(watch: Watch, intent: Intent, wanted: string[], now: num
   return closed.finding ? { ...step, expiresAt: now + KEEP_CLOSED } : { ...step, value: undefined };
 }
 
+/** Leaves the differences as they were, and reads again once the index has had time to catch up. */
+function awaitIndex(kind: Kind, watch: Watch, claims: readonly Claim[], settings: string[], now: number): CheckStep {
+  const reason = 'the index is behind the state in S3';
+  const failed = settings.map((name) => ({ name, reason, transient: true }));
+  const retry = handleFailures(kind, { ...watch, staleSince: watch.staleSince ?? now }, claims, failed, now);
+  return finish(retry.watch, retry.alerts.length > 0 ? 'unchecked' : 'waiting', retry.alerts, [reason]);
+}
+
+function markAnswered(writes: readonly HeardWrite[], wanted: string[], { failed }: Observation): HeardWrite[] {
+  const done = [EXISTENCE, ...wanted.filter((name) => !failed.some((failure) => failure.name === name))];
+  return writes.map((heard) =>
+    Object.keys(heard.effects).every((name) => done.includes(name)) ? { ...heard, answered: true } : heard,
+  );
+}
+
 function outcomeOf(watch: Watch, transition: Transition, trigger: Trigger, waiting: boolean): Outcome {
   if (transition.news) return isOpen(transition.finding) ? 'alerted' : 'closed';
   if (waiting) return 'waiting';
@@ -129,30 +145,14 @@ async function checkWatch(context: RespondContext, stored: Watch, trigger: Trigg
     digest: await context.digest(),
   });
 
-  let freshness: Freshness = { stale: false, applying: false, notes: [] };
-  if (tracking.differences.length + watch.differences.length > 0) {
-    freshness = await freshnessOf(
-      context,
-      key,
-      whole,
-      claims.map(({ state }) => state),
-      watch.staleSince,
-    );
-  }
-  if (freshness.stale) {
+  const states = claims.map(({ state }) => state);
+  const anyDifference = tracking.differences.length + watch.differences.length > 0;
+  const { stale, applying, notes } = anyDifference
+    ? await freshnessOf(context, key, whole, states, watch.staleSince)
+    : IN_STEP;
+  if (stale) {
     await context.enqueue([{ task: 'sync' }]);
-    const failed: Observation['failed'] = settings.map((name) => ({
-      name,
-      reason: 'the index is behind the state in S3',
-      transient: true,
-    }));
-    const retry = handleFailures(kind, { ...watch, staleSince: watch.staleSince ?? now }, claims, failed, now);
-    return finish(
-      retry.watch,
-      retry.alerts.length > 0 ? 'unchecked' : 'waiting',
-      retry.alerts,
-      unique(failed.map(({ reason }) => reason)),
-    );
+    return awaitIndex(kind, watch, claims, settings, now);
   }
 
   const fresh = observation.deleted ? [EXISTENCE] : observation.read.map(({ name }) => name);
@@ -164,42 +164,28 @@ async function checkWatch(context: RespondContext, stored: Watch, trigger: Trigg
     status,
     writes: watch.writes,
     fresh,
-    applying: freshness.applying,
+    applying,
     survey,
   });
-  const isAnswered = ({ effects }: HeardWrite): boolean =>
-    Object.keys(effects).every(
-      (name) =>
-        name === EXISTENCE || (wanted.includes(name) && !observation.failed.some((failure) => failure.name === name)),
-    );
   const compared: Watch = {
     ...watch,
     ...tracking,
     differences,
-    writes: watch.writes.map((heard) => (isAnswered(heard) ? { ...heard, answered: true } : heard)),
+    writes: markAnswered(watch.writes, wanted, observation),
     rereads: waits.reduce((rereads, { at, setting }) => planRead(rereads, at, [setting]), watch.rereads),
     seenLive: watch.seenLive ?? (observation.read.length > 0 || undefined),
     staleSince: undefined,
   };
 
-  const transition = differences.some(({ reported }) => reported)
-    ? reviseFinding(kind, compared, claims, context.region, now)
-    : closeFinding(
-        watch.finding,
-        stateAgreed ? 'state-agrees' : 'undone',
-        now,
-        stateAgreed ? undefined : undoingWrite(watch),
-      );
+  const transition = advanceFinding(watch, compared, { kind, claims, homeRegion: context.region, now, stateAgreed });
+  const { finding, news } = transition;
+  const { failed } = observation;
   // A first check's own findings go into the summary.
-  const isSummarised =
-    survey && isOpen(transition.finding) && transition.finding.differences.every(({ cause }) => !cause);
-  const failures = handleFailures(kind, { ...compared, finding: transition.finding }, claims, observation.failed, now);
-  const alerts = [...(isSummarised ? [] : alertsFor(transition, freshness.notes)), ...failures.alerts];
-  const outcome =
-    observation.failed.length > 0 && !transition.news
-      ? 'unchecked'
-      : outcomeOf(compared, transition, trigger, waits.length > 0);
-  return finish(failures.watch, outcome, alerts, unique(observation.failed.map(({ reason }) => reason)));
+  const isSummarised = survey && isOpen(finding) && finding.differences.every(({ cause }) => !cause);
+  const failures = handleFailures(kind, { ...compared, finding }, claims, failed, now);
+  const alerts = [...(isSummarised ? [] : alertsFor(transition, notes)), ...failures.alerts];
+  const outcome = failed.length > 0 && !news ? 'unchecked' : outcomeOf(compared, transition, trigger, waits.length > 0);
+  return finish(failures.watch, outcome, alerts, unique(failed.map(({ reason }) => reason)));
 }
 
 /** Under a lease: reads a resource live, compares it with state, and brings its finding up to date. */

@@ -17,7 +17,7 @@ export interface RespondContext extends Store {
 }
 
 /** How the handling of a write ended, from the least to the most notable. */
-export const OUTCOMES = [
+const OUTCOMES = [
   'failed',
   'read-only',
   'not-configuration',

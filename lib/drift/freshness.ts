@@ -17,6 +17,8 @@ export interface Freshness {
   notes: string[];
 }
 
+export const IN_STEP: Readonly<Freshness> = { stale: false, applying: false, notes: [] };
+
 /**
  * Whether `intent` is what the states in S3 say now. A listing shows a state's ETag and its lock, with no right to read
  * it. A long apply changes its state all the time, so a version read since `askedAt` is recent enough.
@@ -28,7 +30,7 @@ export async function freshnessOf(
   states: readonly string[],
   askedAt?: number,
 ): Promise<Freshness> {
-  const freshness: Freshness = { stale: false, applying: false, notes: [] };
+  const freshness: Freshness = structuredClone(IN_STEP);
   const names = unique(states);
   const listings = await Promise.allSettled(names.map((name) => listObjects(aws, parseS3Uri(name))));
   const versions = await table.getMany<StateVersion>(names.map((name) => rowKey('state', name)));

@@ -6,7 +6,7 @@ import type { Kind } from '../kinds/kind.js';
 import { atLeast, highest, worstFirst } from '../risk.js';
 import { iso } from '../time.js';
 import type { Write } from '../trail/record.js';
-import { possibleCauses } from './causes.js';
+import { possibleCauses, undoingWrite } from './causes.js';
 import { EXISTENCE, entryOf } from './compare.js';
 import { type Ending, type Finding, type ShownDifference, shown } from './finding.js';
 import { regionOf } from './observe.js';
@@ -53,13 +53,7 @@ function isWorthTelling(before: Finding, after: Finding): boolean {
 }
 
 /** Opens or updates the finding for a watch that has reported differences. */
-export function reviseFinding(
-  kind: Kind,
-  watch: Watch,
-  claims: readonly Claim[],
-  homeRegion: string,
-  now: number,
-): Transition {
+function reviseFinding(watch: Watch, { kind, claims, homeRegion, now }: Reading): Transition {
   const reported = worstFirst(watch.differences.filter((difference) => difference.reported));
   const differences = reported.map((difference): ShownDifference => {
     const possible = difference.cause ? [] : possibleCauses(difference, watch.writes).map(({ write }) => write);
@@ -96,4 +90,23 @@ export function reviseFinding(
   if (isWorthTelling(before, finding)) return withEvent(finding, 'updated', now);
   const absorbedIn = ({ differences: all }: Finding): number => all.filter(({ absorbed }) => absorbed).length;
   return absorbedIn(finding) > absorbedIn(before) ? withEvent(finding, 'absorbed', now) : { finding, news: false };
+}
+
+export interface Reading {
+  kind: Kind;
+  claims: readonly Claim[];
+  homeRegion: string;
+  now: number;
+  /** Whether a reported difference ended because state changed. */
+  stateAgreed: boolean;
+}
+
+/** What becomes of the finding when a check takes a watch from `before` to `after`. */
+export function advanceFinding(before: Watch, after: Watch, reading: Reading): Transition {
+  const { finding, differences } = after;
+  if (differences.some(({ reported }) => reported)) return reviseFinding(after, reading);
+  if (differences.some(({ succeedsReported }) => succeedsReported)) return { finding, news: false };
+  return reading.stateAgreed
+    ? closeFinding(finding, 'state-agrees', reading.now)
+    : closeFinding(finding, 'undone', reading.now, undoingWrite(before));
 }

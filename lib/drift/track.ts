@@ -54,7 +54,9 @@ function follow(
         absentAt: read?.at,
         ref: read?.refs.find(([key]) => key === difference.key)?.[1],
       };
-  return { ...tracked, cause: causeOf(tracked, watch.writes, digest) };
+  const succeeds = (other: Tracked): boolean => difference.setting === EXISTENCE || other.key === difference.key;
+  const succeedsReported = known.some((other) => succeeds(other) && (other.reported || other.succeedsReported));
+  return { ...tracked, cause: causeOf(tracked, watch.writes, digest), succeedsReported: succeedsReported || undefined };
 }
 
 /** The claims as they stood at a time, as far as history shows. */

@@ -28,6 +28,8 @@ export interface Tracked extends Difference {
   ref?: string;
   cause?: HeardWrite;
   reported?: true;
+  /** It took the place of a reported difference, so the finding is not over while it lasts. */
+  succeedsReported?: true;
 }
 
 /** All that is remembered about one resource between checks. */

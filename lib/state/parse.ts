@@ -9,7 +9,7 @@ import type { Keyring } from './keyring.js';
 import { placer } from './place.js';
 import { HIDDEN, holdsSecret, secretAttributesOf } from './secrets.js';
 
-export const MAX_STATE_BYTES = 256 * 1024 * 1024;
+const MAX_STATE_BYTES = 256 * 1024 * 1024;
 
 export interface ParseOptions {
   keyring: Keyring;

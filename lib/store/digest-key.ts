@@ -4,7 +4,7 @@ import { DriftError } from '../errors.js';
 import { DIGEST_KEY } from './keys.js';
 import type { Table } from './table.js';
 
-export const DIGEST_CONTEXT = { purpose: 'drift-responder digests' };
+const DIGEST_CONTEXT = { purpose: 'drift-responder digests' };
 
 /**
  * The installation's digest key, which the table holds only under KMS. Given `kmsKey` it makes the key if there is

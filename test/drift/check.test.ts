@@ -322,3 +322,23 @@ test('the first summary counts entries of any type whose writes cannot be heard'
   const [{ summary }] = await (await startCore(proxy.endpoint, 'elsewhere')).install();
   expect(summary.unheard).toEqual({ 'eu-west-1': 1, 'account 210987654321': 1 });
 });
+
+test('a finding is not called undone while another wrong value waits in its place', async () => {
+  const { core, made: id } = await withGroup();
+  await core.hear(await changes.tag(id, 'Owner', 'first'));
+  await core.hear(await changes.tag(id, 'Owner', 'second'), 'disguised');
+  await core.advance(3);
+  expect(events(core)).toEqual(['opened']);
+  await core.advance(4);
+  expect(core.alerts()).toMatchObject([{ finding: { stage: 'open', differences: [{ actual: 'Owner = second' }] } }]);
+});
+
+test('a finding is not called undone when an apply destroys its resource', async () => {
+  const { state, core, made: id, folder } = await withGroup();
+  await core.hear(await changes.authorize(id, 22, '0.0.0.0/0'));
+  await core.hear(await changes.deleteGroup(id), 'apply');
+  delete state.entries[`aws_security_group.${folder}`];
+  await state.save();
+  await core.advance(17);
+  expect(events(core)).toEqual(['opened', 'left-state']);
+});
