@@ -64,7 +64,7 @@ export async function startEmulator(region = 'us-east-1'): Promise<Emulator> {
   const endpoint = await listen(probe);
   await once(probe.close(), 'close');
   const scratch = mkdtempSync(join(tmpdir(), 'drift-responder-'));
-  const clean = (): void => rmSync(scratch, { recursive: true, force: true });
+  const clean = (): void => rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
   process.on('exit', clean);
   const env = loopbackEnvironment(endpoint, scratch, region);
   const { port } = new URL(endpoint);

@@ -3,8 +3,16 @@ import { once } from 'node:events';
 import { text } from 'node:stream/consumers';
 
 const running = new Set<ChildProcess>();
+/** Commands that start others, as `cdk` does, each in a process group of its own. */
+const leaders = new WeakSet<ChildProcess>();
+
+function kill(child: ChildProcess): void {
+  if (leaders.has(child) && child.pid) process.kill(-child.pid, 'SIGKILL');
+  else child.kill('SIGKILL');
+}
+
 process.on('exit', () => {
-  for (const child of running) child.kill('SIGKILL');
+  for (const child of running) kill(child);
 });
 
 /** Makes sure that a child does not outlive this process. */
@@ -34,7 +42,8 @@ export interface RunOptions {
 
 /** Never synchronous, since the proxy in this process must keep answering. */
 export async function runToEnd(command: string, args: string[], { env, cwd, input }: RunOptions): Promise<Finished> {
-  const child = owned(spawn(command, args, { env, cwd, timeout: 400_000 }));
+  const child = owned(spawn(command, args, { env, cwd, timeout: 400_000, detached: true }));
+  leaders.add(child);
   child.stdin.on('error', () => undefined).end(input);
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
   return { code, stdout, stderr };

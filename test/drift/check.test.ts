@@ -326,6 +326,7 @@ test('the first summary counts entries of any type whose writes cannot be heard'
 test('a finding is not called undone while another wrong value waits in its place', async () => {
   const { core, made: id } = await withGroup();
   await core.hear(await changes.tag(id, 'Owner', 'first'));
+  await core.advance(1);
   await core.hear(await changes.tag(id, 'Owner', 'second'), 'disguised');
   await core.advance(3);
   expect(events(core)).toEqual(['opened']);
