@@ -4,7 +4,7 @@ import { type Call, isByProduct, parseCall } from '../trail/call.js';
 import type { TrailRecord } from '../trail/record.js';
 import { wordsOf } from '../trail/words.js';
 import { isInReach, mentionsFor } from './hits.js';
-import { isGeneratedId, settingsTerm, sharedSegments, termOf } from './identifiers.js';
+import { arnType, isGeneratedId, settingsTerm, sharedSegments, termOf } from './identifiers.js';
 import { isAccountSetting, type Listing } from './listing.js';
 import type { Mention } from './mentions.js';
 import { type Fit, fitOf, positionIn } from './nouns.js';
@@ -65,8 +65,16 @@ function isSubject(candidate: Candidate, call: Call, lead: number | undefined): 
 }
 
 /** With no entry for the call's subject, the entry that the subject belongs to, or that a general call names. */
-function ownersAmong(candidates: Candidate[], record: TrailRecord, call: Call, lead: number | undefined): Candidate[] {
-  if (isByProduct(call) || (lead !== undefined && EDITING_VERBS.has(call.verb))) return [];
+function ownersAmong(
+  candidates: Candidate[],
+  record: TrailRecord,
+  all: readonly Mention[],
+  call: Call,
+  lead: number | undefined,
+): Candidate[] {
+  // What has an ARN of its own is a resource in its own right, so editing it leaves its parent as it was.
+  const standsAlone = lead !== undefined && all.some(({ value }) => arnType(value) === call.nouns[lead]);
+  if (isByProduct(call) || (standsAlone && EDITING_VERBS.has(call.verb))) return [];
   const hasOwnSubject = call.effect === 'create' || lead !== undefined;
   const given = Object.keys(record.request).length > 0 ? 'request' : 'resources';
   const owners = candidates.filter(({ listing, mentions, shared, position }) => {
@@ -76,9 +84,9 @@ function ownersAmong(candidates: Candidate[], record: TrailRecord, call: Call, l
     );
     const byArn = direct.some(({ value }) => value === listing.arn);
     if (direct.length === 0 || (listing.parts.length > 0 && !byArn)) return false;
-    // A bare `name` belongs to whatever the call creates or deletes.
+    // A bare `name` belongs to whatever the call creates, updates or deletes.
     const isBareName = !byArn && direct.every(({ field, value }) => field.length === 0 && !isGeneratedId(value));
-    if (isBareName && call.effect !== 'change' && position < 0) return false;
+    if (isBareName && (call.effect !== 'change' || call.verb === 'update') && position < 0) return false;
     if (!hasOwnSubject) return true;
     if (position === 0 && !/^aws_(default_)?vpc$/.test(listing.type)) return true;
     // Everything in EC2 refers to everything else, so there the call must name its parent.
@@ -102,8 +110,13 @@ export function attribute(record: TrailRecord, mentions: readonly Mention[], lis
   const namesSomething = mentions.some(
     ({ from, identifying, field }) => from === 'request' && identifying && field.at(-1) !== 'account',
   );
+  // A whole ARN says where its resource is, wherever the call was logged.
+  const isGivenByArn = ({ arn }: Listing): boolean =>
+    mentions.some(({ from, value }) => from !== 'response' && value === arn);
   const candidates = listings
-    .filter((listing) => isInReach(listing, record.write))
+    .filter((listing) =>
+      isInReach(listing, isGivenByArn(listing) ? { ...record.write, region: undefined } : record.write),
+    )
     .map(
       (listing): Candidate => ({
         listing,
@@ -120,7 +133,7 @@ export function attribute(record: TrailRecord, mentions: readonly Mention[], lis
     ),
     ({ score, listing }) => score + (listing.parts.length > 0 ? 2 : 0),
   );
-  const chosen = subjects.length > 0 ? subjects : ownersAmong(candidates, record, call, lead);
+  const chosen = subjects.length > 0 ? subjects : ownersAmong(candidates, record, mentions, call, lead);
   // Of entries that answer to one identifier, such as a bucket and its policy, the closest fit is meant.
   const values = new Set(mentions.map(({ value }) => value));
   const closest = [

@@ -4,7 +4,7 @@ import { unique } from '../lists.js';
 import type { Entry, EntryRef, Place } from '../state/entry.js';
 import { ownArn } from '../state/place.js';
 import { wordsOf } from '../trail/words.js';
-import { bareForm, isGeneratedId, settingsTerm, termOf } from './identifiers.js';
+import { arnType, bareForm, isGeneratedId, settingsTerm, termOf } from './identifiers.js';
 import { MADE_UP_ID, type Part, partAt, partsOf, partsWhere } from './parts.js';
 import { isLink, parseType, serviceName } from './services.js';
 
@@ -70,7 +70,8 @@ export function listingOf(state: string, entry: Entry): Listing {
     arn,
     // An ARN with no account or region, as a bucket's or a zone's, is unique everywhere.
     account: arn !== undefined && isGlobal && parseArn(arn)?.account === undefined ? undefined : account,
-    region: isGlobal ? undefined : entry.region,
+    // A web ACL for CloudFront is global, though its ARN names a region.
+    region: isGlobal || arnType(arn) === 'global' ? undefined : entry.region,
     names: unique(names.filter((name) => name !== undefined).map(bareForm)),
     parts: isComposite ? parts.map(({ value, of }) => ({ value: bareForm(value), of })) : [],
     idOf: arn ? undefined : partsWhere(entry, (_, value) => value === id).find(({ of }) => of)?.of,

@@ -67,8 +67,8 @@ export function fitOf({ type, arn }: Listing, call: Call): Fit {
     nouns.findLastIndex((noun) => !TRAILING.has(noun)),
   );
   const byType = positionIn(call, nouns[main], nouns[main - 1]);
-  // A topic's policy carries the topic's ARN, so the ARN only speaks for a type that has none of its words.
-  const byArn = shared === 0 ? positionIn(call, wordsOf(arnType(arn) ?? '').at(-1)) : -1;
+  // A topic's policy carries the topic's ARN, so there the ARN says nothing of the type.
+  const byArn = byType < 0 && !type.endsWith('_policy') ? positionIn(call, wordsOf(arnType(arn) ?? '').at(-1)) : -1;
   return {
     position: Math.max(byType, byArn),
     shared,

@@ -32,7 +32,9 @@ async function review({ table, clock }: RespondContext, waiting: NonNullable<Not
   const changes =
     alert.cause === 'unknown-target'
       ? [status?.changedAt ?? 0]
-      : listings.filter((listing) => isInReach(listing, alert.write)).map(({ changedAt }) => changedAt);
+      : listings
+          .filter((listing) => isInReach(listing, { ...alert.write, region: undefined }))
+          .map(({ changedAt }) => changedAt);
   const now = clock();
   if (changes.some((changedAt) => changedAt >= Date.parse(alert.write.time))) return settled('explained', now);
   const dueAt = waitUntil(heardAt, now, status);

@@ -59,7 +59,7 @@ export function actorOf(record: JsonObject): Actor {
   return {
     name: nameOf(identity),
     origin:
-      identity.type === 'AWSService' && via !== CLOUDFORMATION
+      (identity.type === 'AWSService' || record.eventType === 'AwsServiceEvent') && via !== CLOUDFORMATION
         ? 'service'
         : originOf(textOf(record.userAgent) ?? '', via, consoleSession),
     arn: textOf(identity.arn),

@@ -110,6 +110,7 @@ const ESTATE = {
   'aws_ecr_registry_policy.main': { id: '123456789012' },
   'aws_s3_account_public_access_block.main': { id: '123456789012', account_id: '123456789012' },
   'aws_route_table_association.a': { id: 'rtbassoc-0000000a', route_table_id: 'rtb-0000000a' },
+  'aws_wafv2_ip_set.orders': { id: KEY, name: 'orders', arn: arn('wafv2', `regional/ipset/orders/${KEY}`) },
   'aws_appmesh_mesh.main': named('appmesh', 'mesh/main', 'main'),
   'aws_config_configuration_recorder.main': { id: 'main', name: 'main' },
   'aws_config_configuration_recorder_status.main': { id: 'main', name: 'main' },
@@ -155,7 +156,8 @@ test.each([
   ['rds:CreateDBInstanceReadReplica', { dBInstanceIdentifier: 'copy', sourceDBInstanceIdentifier: 'orders' }, []],
   ['kms:CreateAlias', { aliasName: 'alias/new', targetKeyId: KEY }, []],
   ['ecs:UpdateService', { cluster: 'blue', service: 'api' }, ['ecs_service.blue']],
-  ['ecs:UpdateService', { cluster: 'blue', service: 'stranger' }, []],
+  ['ecs:UpdateService', { cluster: 'blue', service: arn('ecs', 'service/blue/stranger') }, []],
+  ['wafv2:UpdateWebACL', { name: 'orders', scope: 'REGIONAL' }, []],
   // A child's own entry where there is one, and otherwise its parent.
   [
     'ec2:ReplaceRoute',
@@ -175,6 +177,7 @@ test.each([
   ['iam:PutUserPolicy', { userName: 'ci', policyName: 'read' }, ['iam_user_policy.read']],
   ['iam:PutUserPolicy', { userName: 'ci', policyName: 'more' }, ['iam_user.ci']],
   ['iam:CreateAccessKey', { userName: 'ci' }, ['iam_user.ci']],
+  ['iam:UpdateAccessKey', { userName: 'ci', accessKeyId: 'AKIAEXAMPLE' }, ['iam_user.ci']],
   ['iam:CreatePolicyVersion', { policyArn: POLICY }, ['iam_policy.read']],
   ['iam:DetachGroupPolicy', { groupName: 'ci', policyArn: POLICY }, ['iam_group_policy_attachment.read']],
   ['iam:AddUserToGroup', { groupName: 'ci', userName: 'ci' }, ['iam_group_membership.ci']],
@@ -209,6 +212,7 @@ test.each([
   ['s3:PutBucketPublicAccessBlock', { bucketName: 'orders' }, ['s3_bucket.orders']],
   ['s3:DeleteAccountPublicAccessBlock', { accountId: '123456789012' }, ['s3_account_public_access_block.main']],
   // Other spellings of an identifier.
+  ['dynamodb:TagResource', { resourceArn: ESTATE['aws_dynamodb_table.ireland'].arn }, ['dynamodb_table.ireland']],
   [
     'lambda:UpdateFunctionConfiguration20150331v2',
     { functionName: arn('lambda', 'function:orders:live') },

@@ -18,6 +18,7 @@ test.each([
   ['iac', { userAgent: 'x', userIdentity: { invokedBy: 'cloudformation.amazonaws.com' } }],
   ['sdk', { userAgent: 'Boto3/1.34.0 Python/3.12' }],
   ['service', CALLERS.service],
+  ['service', { userAgent: 'AWS Internal', eventType: 'AwsServiceEvent' }],
   ['unknown', { userAgent: 'autoscaling.amazonaws.com', sourceIPAddress: '198.51.100.1' }],
   ['unknown', { userAgent: 'AWS Internal', sourceIPAddress: 'AWS Internal' }],
   ['unknown', {}],
