@@ -1,5 +1,5 @@
 import { memoised } from '../memo.js';
-import { wordsOf } from '../trail/words.js';
+import { PREPOSITIONS, wordsOf } from '../trail/words.js';
 
 /** Type prefixes that name a thing, not a service, so they stay among the type's nouns. */
 const THING_PREFIXES: Record<string, string> = {
@@ -115,7 +115,9 @@ export const parseType = memoised((type: string): TypeName => {
   const own = kept.length > 1 && /^[ae]?lb$/.test(kept[0] ?? '') ? kept.slice(1) : kept;
   return {
     service: things.get(prefix) ?? services.get(prefix) ?? prefix,
-    nouns: own.filter((label) => label !== 'in').flatMap((label) => SPELT_OUT.get(label) ?? wordsOf(label)),
+    nouns: own
+      .filter((label) => !PREPOSITIONS.includes(label))
+      .flatMap((label) => SPELT_OUT.get(label) ?? wordsOf(label)),
   };
 });
 

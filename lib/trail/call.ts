@@ -1,5 +1,5 @@
 import { memoised } from '../memo.js';
-import { wordsOf } from './words.js';
+import { PREPOSITIONS, wordsOf } from './words.js';
 
 /** What an API call's name says about it. */
 export interface Call {
@@ -22,7 +22,7 @@ export const parseCall = memoised((eventName: string): Call => {
   const tagging = words.includes('tag') || words.includes('untag') || words.includes('tagging');
   const creates = CREATING.has(verb) || /^Register(TaskDefinition|JobDefinition|Image|Domain)$/.test(name);
   const deletes = DELETING.has(verb) || /Deletion$|^Deregister(TaskDefinition|JobDefinition|Image)$/.test(name);
-  const link = rest.findIndex((word) => ['to', 'from', 'with', 'for', 'in'].includes(word));
+  const link = rest.findIndex((word) => PREPOSITIONS.includes(word));
   const [before, after] = link < 0 ? [rest, []] : [rest.slice(0, link), rest.slice(link + 1)];
   // `RestoreDBInstanceFromDBSnapshot` makes an instance, and `TerminateInstanceInAutoScalingGroup` ends one.
   const nouns = creates || deletes ? before : [...after, ...before];

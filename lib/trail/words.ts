@@ -1,5 +1,8 @@
 import { memoised } from '../memo.js';
 
+/** They order the nouns of a name, and are not among them. */
+export const PREPOSITIONS: readonly string[] = ['to', 'from', 'with', 'for', 'in'];
+
 function singular(word: string): string {
   if (word.endsWith('ies')) return `${word.slice(0, -3)}y`;
   if (/(ss|alias)es$/.test(word)) return word.slice(0, -2);
