@@ -12,7 +12,8 @@ terraform {
 provider "aws" {
   region            = "us-east-1"
   s3_use_path_style = true
-  max_retries       = 1
+  # It counts attempts. One fails on any dropped connection, and the default retries a real fault for many minutes.
+  max_retries = 4
   default_tags {
     tags = { Environment = "prod" }
   }
