@@ -8,7 +8,9 @@ export default defineConfig({
     // Each end-to-end file has its own emulator, which takes a core.
     maxWorkers: 2,
     projects: [
-      { test: { ...limits, name: 'core', include: ['test/**/*.test.ts'], exclude: ['test/oracle/**'] } },
+      {
+        test: { ...limits, name: 'core', include: ['test/**/*.test.ts'], exclude: ['test/oracle/**', 'test/load/**'] },
+      },
       { test: { ...limits, name: 'full', include: ['test/**/*.test.ts'], env: { LAB_FUNCTION_NODE: TOOLS.node24 } } },
     ],
   },

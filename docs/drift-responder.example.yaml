@@ -18,5 +18,14 @@ stateEncryption:
   kmsKeys: ["arn:aws:kms:eu-west-1:123456789012:key/11111111-2222-3333-4444-555555555555"]
 
 secretAttributes: [aws_iam_role_policy.policy, "*.tags"]
+
+revert: critical
+rules: # the last match wins
+  - { state: "prod/**", type: aws_security_group, settings: [ingress], minRisk: high, mode: enforce, grace: 10m }
+  - { state: "prod/**", type: aws_iam_role, settings: [managed_policy_arns], mode: approve, selfApproval: false }
+  - { state: "sandbox/**", mode: skip, reason: Throwaway accounts }
+dryRun: true
+breakers: { perResource: 3, perHour: 20 }
+
 createTrail: false
 logRetentionDays: 90

@@ -12,29 +12,40 @@ export interface Call {
   body: string;
 }
 
-const BUCKET_ACTIONS: Record<string, string> = {
-  acl: 'GetBucketAcl',
-  encryption: 'GetEncryptionConfiguration',
-  'list-type': 'ListBucket',
-  policy: 'GetBucketPolicy',
-  publicAccessBlock: 'GetBucketPublicAccessBlock',
-  tagging: 'GetBucketTagging',
-  versioning: 'GetBucketVersioning',
+/** The end of each subresource's action. Deleting most of them takes the right to put them. */
+const BUCKET_PARTS: Record<string, string> = {
+  acl: 'BucketAcl',
+  encryption: 'EncryptionConfiguration',
+  policy: 'BucketPolicy',
+  publicAccessBlock: 'BucketPublicAccessBlock',
+  tagging: 'BucketTagging',
+  versioning: 'BucketVersioning',
 };
 
 function s3Call({ method, url = '' }: IncomingMessage): Pick<Call, 'action' | 'resources'> {
   const { pathname, searchParams } = new URL(url, 'http://localhost');
   const path = decodeURIComponent(pathname).replace(/^\/|\/$/g, '');
-  const named = Object.entries(BUCKET_ACTIONS).find(([parameter]) => searchParams.has(parameter))?.[1];
+  const part = Object.entries(BUCKET_PARTS).find(([parameter]) => searchParams.has(parameter))?.[1];
+  const verb = method === 'GET' ? 'Get' : method === 'DELETE' && part === 'BucketPolicy' ? 'Delete' : 'Put';
+  const read = searchParams.has('list-type') ? 'ListBucket' : path.includes('/') ? 'GetObject' : undefined;
   // Anything unforeseen gets a name that no policy allows.
-  const action = method === 'GET' ? (named ?? (path.includes('/') ? 'GetObject' : undefined)) : undefined;
-  return { action: `s3:${action ?? `Unknown${method}`}`, resources: [`arn:aws:s3:::${path}`] };
+  const action = part ? verb + part : (method === 'GET' && read) || `Unknown${method}`;
+  return { action: `s3:${action}`, resources: [`arn:aws:s3:::${path}`] };
+}
+
+function lambdaCall(
+  { method, url = '' }: IncomingMessage,
+  arn: (resource: string) => string,
+): Pick<Call, 'action' | 'resources'> {
+  const name = /\/functions\/([^/]+)\/configuration/.exec(url)?.[1];
+  const action = name ? `${method === 'GET' ? 'Get' : 'Update'}FunctionConfiguration` : `Unknown${method}`;
+  return { action: `lambda:${action}`, resources: [arn(`function:${name}`)] };
 }
 
 interface Input {
   TableName?: string;
   IndexName?: string;
-  RequestItems?: object;
+  RequestItems?: Record<string, { Keys?: Input['Key'][] } | { PutRequest?: Input; DeleteRequest?: Input }[]>;
   Key?: { pk?: { S: string } };
   Item?: { pk?: { S: string } };
   ExpressionAttributeNames?: Record<string, string>;
@@ -51,7 +62,12 @@ function targetsOf(
   switch (service) {
     case 'dynamodb': {
       const tables = input.TableName ? [input.TableName] : Object.keys(input.RequestItems ?? {});
-      const key = (input.Key ?? input.Item)?.pk?.S;
+      const batched = Object.values(input.RequestItems ?? {}).flatMap((items) =>
+        Array.isArray(items)
+          ? items.map(({ PutRequest, DeleteRequest }) => PutRequest?.Item ?? DeleteRequest?.Key)
+          : (items.Keys ?? []),
+      );
+      const keys = [input.Key, input.Item, ...batched].flatMap((item) => item?.pk?.S ?? []);
       const bareNames = `${input.UpdateExpression ?? ''}`.match(/(?<![#:\w])[a-z]\w*/g) ?? [];
       const attributes = [
         'pk',
@@ -63,7 +79,7 @@ function targetsOf(
         resources: tables.map((table) =>
           table.startsWith('arn:') ? table : arn(`table/${table}${input.IndexName ? `/index/${input.IndexName}` : ''}`),
         ),
-        context: { 'dynamodb:leadingkeys': key ? [key] : [], 'dynamodb:attributes': attributes },
+        context: { 'dynamodb:leadingkeys': keys, 'dynamodb:attributes': attributes },
       };
     }
     case 'sqs':
@@ -76,7 +92,21 @@ function targetsOf(
         context: { 'events:source': input.Entries?.map(({ Source = '' }) => Source) ?? [] },
       };
     case 'iam':
-      return { resources: [`arn:aws:iam::${ACCOUNT}:role/${input.RoleName}`] };
+      return {
+        resources: [input.RoleName ? `arn:aws:iam::${ACCOUNT}:role/${input.RoleName}` : String(input.PolicyArn)],
+      };
+    case 'ec2': {
+      const group = input.GroupId ?? input['ResourceId.1'];
+      const rule = input['SecurityGroupRule.1.SecurityGroupRuleId'];
+      return {
+        resources: [
+          group ? arn(`security-group/${group}`) : '*',
+          ...(rule ? [arn(`security-group-rule/${rule}`)] : []),
+        ],
+      };
+    }
+    case 'cloudformation':
+      return { resources: [arn(`stack/${input.StackName}`)] };
     case 'kms': {
       // The emulator's ciphertext starts with the id of its key.
       const keyId = Buffer.from(String(input.CiphertextBlob), 'base64').subarray(0, 36).toString();
@@ -91,9 +121,11 @@ export function callOf(request: IncomingMessage, body: string): Call {
   const [, caller = '', region = '', service = ''] =
     /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)/.exec(request.headers.authorization ?? '') ?? [];
   if (service === 's3') return { caller, context: {}, body, ...s3Call(request) };
+  const arn = (resource: string): string => `arn:aws:${service}:${region}:${ACCOUNT}:${resource}`;
+  if (service === 'lambda') return { caller, context: {}, body, ...lambdaCall(request, arn) };
   const target = request.headers['x-amz-target']?.toString();
   const input: Input = target ? JSON.parse(body) : Object.fromEntries(new URLSearchParams(body));
   const operation = (target?.split('.').at(-1) ?? String(input.Action)).replace('SendMessageBatch', 'SendMessage');
-  const arn = (resource: string): string => `arn:aws:${service}:${region}:${ACCOUNT}:${resource}`;
+
   return { caller, action: `${service}:${operation}`, context: {}, body, ...targetsOf(service, input, arn) };
 }

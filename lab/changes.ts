@@ -1,7 +1,9 @@
 import * as ec2 from '@aws-sdk/client-ec2';
 import * as iam from '@aws-sdk/client-iam';
+import * as lambda from '@aws-sdk/client-lambda';
 import * as s3 from '@aws-sdk/client-s3';
 import type { Aws } from '../lib/aws/clients.js';
+import type { JsonObject } from '../lib/json.js';
 import type { Logged } from './records.js';
 
 export const ADMIN = 'arn:aws:iam::aws:policy/AdministratorAccess';
@@ -36,11 +38,13 @@ function permissions(GroupId: string, port: number, CidrIp: string): ec2.Authori
 export class Changes {
   readonly ec2: ec2.EC2Client;
   readonly iam: iam.IAMClient;
+  readonly lambda: lambda.LambdaClient;
   readonly s3: s3.S3Client;
 
   constructor(aws: Aws) {
     this.ec2 = aws.client(ec2.EC2Client);
     this.iam = aws.client(iam.IAMClient);
+    this.lambda = aws.client(lambda.LambdaClient);
     this.s3 = aws.client(s3.S3Client);
   }
 
@@ -93,6 +97,22 @@ export class Changes {
   async detach(roleName: string, policyArn: string): Promise<Logged> {
     await this.iam.send(new iam.DetachRolePolicyCommand({ RoleName: roleName, PolicyArn: policyArn }));
     return { call: 'iam:DetachRolePolicy', request: { roleName, policyArn } };
+  }
+
+  async putInline(roleName: string, policyName: string, statement: JsonObject): Promise<Logged> {
+    const policyDocument = JSON.stringify({ Version: '2012-10-17', Statement: [statement] });
+    await this.iam.send(
+      new iam.PutRolePolicyCommand({ RoleName: roleName, PolicyName: policyName, PolicyDocument: policyDocument }),
+    );
+    return { call: 'iam:PutRolePolicy', request: { roleName, policyName, policyDocument } };
+  }
+
+  async setVariables(functionName: string, Variables: Record<string, string>): Promise<Logged> {
+    await this.lambda.send(
+      new lambda.UpdateFunctionConfigurationCommand({ FunctionName: functionName, Environment: { Variables } }),
+    );
+    // CloudTrail leaves the variables out.
+    return { call: 'lambda:UpdateFunctionConfiguration20150331v2', request: { functionName, environment: {} } };
   }
 
   async deletePublicAccessBlock(bucketName: string): Promise<Logged> {

@@ -18,8 +18,8 @@ const role = await state.role('app');
 const bucket = await state.bucket('assets');
 await state.save();
 
-console.log('Running cdk deploy --all -c state=s3://acme-tfstate -c email=platform@example.com');
-const lab = await Lab.deploy(emulator);
+console.log('Running cdk deploy --all -c state=s3://acme-tfstate -c email=platform@example.com -c revert=critical');
+const lab = await Lab.deploy(emulator, { revert: 'critical' });
 const changes = new Changes(emulator.aws);
 
 async function scene(title: string, expected: number, play: () => Promise<void>): Promise<void> {
@@ -36,7 +36,7 @@ async function scene(title: string, expected: number, play: () => Promise<void>)
 }
 
 await scene('The stack indexes the state, and checks it once', 1, () => lab.runner.settle());
-await scene("In the console, someone opens the bastion's SSH rule to the world", 1, async () =>
+await scene("In the console, someone opens the bastion's SSH rule to the world, and it is put back", 2, async () =>
   lab.hear(await changes.editRule(bastion, 22, '0.0.0.0/0'), 'console'),
 );
 await scene('From the command line, someone gives a role AdministratorAccess', 1, async () =>

@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CloudFormationClient, DescribeStackResourcesCommand } from '@aws-sdk/client-cloudformation';
-import { GetRolePolicyCommand, IAMClient } from '@aws-sdk/client-iam';
+import { GetPolicyVersionCommand, GetRolePolicyCommand, IAMClient } from '@aws-sdk/client-iam';
 import { GetFunctionConfigurationCommand, LambdaClient } from '@aws-sdk/client-lambda';
+import { decoded } from '../lib/iam/policy.js';
 import { type Json, type JsonObject, objectOf, objectsOf, textsOf } from '../lib/json.js';
 import { PACKAGE_ROOT } from '../lib/package.js';
 import { ACCOUNT, type Emulator } from './emulator.js';
@@ -14,6 +15,7 @@ const MAPPING = 'AWS::Lambda::EventSourceMapping';
 export interface DeployedFunction {
   name: string;
   physicalName: string;
+  roleArn: string;
   file: string;
   timeout: number;
   environment: Record<string, string>;
@@ -27,6 +29,8 @@ export interface DeployedFunction {
 export interface Deployment {
   stackId: string;
   functions: DeployedFunction[];
+  operatorStatements: JsonObject[];
+  queueSubscriptions: { topic: string; queueUrl: string }[];
   /** By the start of a logical id. */
   physicalId(logicalId: string): string;
   queueUrl(logicalId: string): string;
@@ -37,6 +41,10 @@ type Resources = Record<string, { Type: string; Properties: JsonObject }>;
 /** The logical id in a `Ref` or `Fn::GetAtt`. */
 function referent(value: Json | undefined): string {
   return textsOf(Object.values(objectOf(value))[0])[0] ?? '';
+}
+
+function statementsIn(document: string | undefined): JsonObject[] {
+  return objectsOf(JSON.parse(decoded(document)).Statement);
 }
 
 /** The resources as the emulator can host them. The runner does the work of the mappings and the schedule. */
@@ -112,10 +120,11 @@ export async function deploy(emulator: Emulator, context: Record<string, string>
     return {
       name: String(properties.Description).split(' ').at(-1) ?? '',
       physicalName: physicalId(id),
+      roleArn: live.Role ?? '',
       file: join(folder, readdirSync(folder).find((file) => file.startsWith(`${module}.`)) ?? ''),
       timeout: Number(properties.Timeout),
       environment: live.Environment?.Variables ?? {},
-      statements: objectsOf(JSON.parse(decodeURIComponent(PolicyDocument)).Statement),
+      statements: statementsIn(PolicyDocument),
       queue: mapping && {
         url: queueUrl(referent(mapping.EventSourceArn)),
         batchSize: Number(mapping.BatchSize),
@@ -129,5 +138,20 @@ export async function deploy(emulator: Emulator, context: Record<string, string>
       ),
     };
   });
-  return { stackId: StackResources[0]?.StackId ?? '', functions: await Promise.all(functions), physicalId, queueUrl };
+  const { PolicyVersion } = await aws
+    .client(IAMClient)
+    .send(new GetPolicyVersionCommand({ PolicyArn: physicalId('ResponderOperatorPolicy'), VersionId: 'v1' }));
+  return {
+    stackId: StackResources[0]?.StackId ?? '',
+    functions: await Promise.all(functions),
+    operatorStatements: statementsIn(PolicyVersion?.Document),
+    queueSubscriptions: ofType('AWS::SNS::Subscription')
+      .filter(([, { Protocol }]) => Protocol === 'sqs')
+      .map(([, { TopicArn, Endpoint }]) => ({
+        topic: physicalId(referent(TopicArn)),
+        queueUrl: queueUrl(referent(Endpoint)),
+      })),
+    physicalId,
+    queueUrl,
+  };
 }

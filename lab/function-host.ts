@@ -12,6 +12,7 @@ export interface Invocation {
 export interface Outcome {
   result?: unknown;
   error?: string;
+  killed?: true;
 }
 
 // The product has no switch for time, so it is moved from here.

@@ -6,8 +6,8 @@ import { CreateQueueCommand, DeleteMessageBatchCommand, ReceiveMessageCommand, S
 import type { JsonObject } from '../lib/json.js';
 import { unique } from '../lib/lists.js';
 import { EVENT_SOURCE, type EventDetail } from '../lib/notify/event.js';
-import { type Deployment, deploy } from './deploy.js';
-import { ACCOUNT, type Emulator } from './emulator.js';
+import { type Deployment, deploy, STACK } from './deploy.js';
+import { ACCOUNT, type Emulator, loopbackEnvironment } from './emulator.js';
 import { allows, keyActionsOf } from './permissions.js';
 import { type RecordingProxy, startProxy } from './proxy.js';
 import { type Caller, type Logged, recordOf } from './records.js';
@@ -64,6 +64,11 @@ export class Lab {
         Endpoint: await queue('mail'),
       }),
     );
+    // The emulator passes over a template's subscriptions.
+    for (const { topic, queueUrl } of deployment.queueSubscriptions) {
+      const Endpoint = `arn:aws:sqs:${region}:${ACCOUNT}:${queueUrl.split('/').at(-1)}`;
+      await aws.client(SNSClient).send(new SubscribeCommand({ TopicArn: topic, Protocol: 'sqs', Endpoint }));
+    }
     const events = aws.client(EventBridgeClient);
     await events.send(
       new PutRuleCommand({ Name: 'automation', EventPattern: JSON.stringify({ source: [EVENT_SOURCE] }) }),
@@ -72,7 +77,7 @@ export class Lab {
       new PutTargetsCommand({ Rule: 'automation', Targets: [{ Id: 'queue', Arn: await queue('automation') }] }),
     );
     const proxy = await startProxy(emulator.endpoint);
-    const lab = new Lab(emulator, deployment, proxy, new Runner(emulator, deployment.functions, proxy.endpoint));
+    const lab = new Lab(emulator, deployment, proxy, new Runner(emulator, deployment.functions, proxy));
     // CloudFormation sends this; the emulator does not.
     await lab.#put(region, 'aws.cloudformation', 'CloudFormation Stack Status Change', {
       'stack-id': deployment.stackId,
@@ -85,8 +90,8 @@ export class Lab {
     return recordOf(logged, by, this.runner.now(), this.emulator.region);
   }
 
-  /** Puts records on the default bus of their region, as CloudTrail would, and lets the functions work. */
-  async deliver(...records: JsonObject[]): Promise<void> {
+  /** Puts records on the default bus of their region, as CloudTrail would. */
+  async send(...records: JsonObject[]): Promise<void> {
     for (const record of records) {
       await this.#put(
         String(record.awsRegion),
@@ -95,6 +100,11 @@ export class Lab {
         record,
       );
     }
+  }
+
+  /** Sends records, and lets the functions work. */
+  async deliver(...records: JsonObject[]): Promise<void> {
+    await this.send(...records);
     await this.runner.settle();
   }
 
@@ -131,12 +141,25 @@ export class Lab {
     return [...Messages.map(({ Body = '' }) => Body), ...(await this.drain(QueueUrl))];
   }
 
-  /** The calls so far that the caller's role would not have allowed. */
+  /** For running the command as someone who holds only the operator policy, and has this principal id. */
+  operator(principalId: string): NodeJS.ProcessEnv {
+    const { scratch, region } = this.emulator;
+    return { ...loopbackEnvironment(this.proxy.endpoint, scratch, region), AWS_ACCESS_KEY_ID: principalId };
+  }
+
+  /** The calls so far that the caller's role, or the operator policy, would not have allowed. */
   refusedCalls(): string[] {
     const key = `arn:aws:kms:${this.emulator.region}:${ACCOUNT}:key/${this.deployment.physicalId('ResponderOperationsKey')}`;
+    const { functions, operatorStatements, stackId } = this.deployment;
     const refused = this.proxy.calls.flatMap((call) => {
-      const statements = this.deployment.functions.find(({ name }) => name === call.caller)?.statements ?? [];
-      const needed = [call, ...keyActionsOf(call).map((action) => ({ action, resources: [key], context: {} }))];
+      if (call.action === 'sts:GetCallerIdentity') return [];
+      const statements = functions.find(({ name }) => name === call.caller)?.statements ?? operatorStatements;
+      const context = { 'kms:viaservice': [`${call.action.split(':')[0]}.${this.emulator.region}.amazonaws.com`] };
+      const resources = call.resources.map((resource) => (resource.endsWith(`:stack/${STACK}`) ? stackId : resource));
+      const needed = [
+        { ...call, resources },
+        ...keyActionsOf(call).map((action) => ({ action, resources: [key], context })),
+      ];
       return needed
         .filter((one) => !allows(statements, one))
         .map(({ action, resources }) => `${call.caller}: ${action} on ${resources}`);

@@ -3,20 +3,19 @@ import { matchesWildcard } from '../lib/wildcard.js';
 import type { Call } from './calls.js';
 
 function holds(operator: string, allowed: string[], given: string[]): boolean {
-  const [, forAll, test] = /^(ForAllValues:)?(StringEquals|StringLike)$/.exec(operator) ?? [];
+  const [, set, test] = /^(ForAllValues:|ForAnyValue:)?(StringEquals|StringLike)$/.exec(operator) ?? [];
   if (!test) throw new Error(`The lab cannot evaluate ${operator}.`);
   const passes = (value: string): boolean =>
     allowed.some((pattern) => (test === 'StringLike' ? matchesWildcard(pattern, value) : pattern === value));
-  return (forAll !== undefined || given.length > 0) && given.every(passes);
+  return set === 'ForAllValues:' ? given.every(passes) : given.some(passes);
 }
 
-/** The emulator does not enforce IAM, so this does, for the Allow statements that the stack writes. */
+/** The emulator does not enforce IAM, so this does, for the statements that the stack writes. */
 export function allows(
   statements: readonly JsonObject[],
   { action, resources, context }: Omit<Call, 'caller' | 'body'>,
 ): boolean {
   const applies = (statement: JsonObject, resource: string): boolean =>
-    statement.Effect === 'Allow' &&
     textsOf(statement.Action).some((pattern) => matchesWildcard(pattern, action)) &&
     textsOf(statement.Resource).some((pattern) => matchesWildcard(pattern, resource)) &&
     Object.entries(objectOf(statement.Condition)).every(([operator, tests]) =>
@@ -24,9 +23,11 @@ export function allows(
         holds(operator, textsOf(allowed), context[key.toLowerCase()] ?? []),
       ),
     );
-  return (
-    resources.length > 0 && resources.every((resource) => statements.some((statement) => applies(statement, resource)))
-  );
+  const isAllowed = (resource: string): boolean => {
+    const effects = statements.filter((statement) => applies(statement, resource)).map(({ Effect }) => Effect);
+    return effects.includes('Allow') && !effects.includes('Deny');
+  };
+  return resources.length > 0 && resources.every(isAllowed);
 }
 
 /** Encrypted services use the key with their caller's rights, in calls that no proxy sees. */

@@ -9,6 +9,7 @@ import { listen } from './emulator.js';
 export interface Fault {
   /** The IAM action to fail. */
   action: string;
+  /** An error's code. With the status 200, the call is answered as if it had worked. */
   code: string;
   status: number;
   /** Only for resources whose ARN holds this. */
@@ -20,10 +21,13 @@ export interface RecordingProxy {
   endpoint: string;
   calls: Call[];
   faults: Fault[];
+  /** Runs before each call is passed on. If it says so, the call is dropped. */
+  intercept?: (call: Call) => Promise<'drop' | undefined>;
   stop(): void;
 }
 
-function errorBody({ action, code }: Fault, isJson: boolean): string {
+function errorBody({ action, code, status }: Fault, isJson: boolean): string {
+  if (status === 200) return isJson ? '{}' : '<Response></Response>';
   if (isJson) return JSON.stringify({ __type: code, message: code });
   const error = `<Error><Code>${code}</Code><Message>${code}</Message></Error>`;
   if (action.startsWith('s3:')) return error;
@@ -58,6 +62,7 @@ export async function startProxy(target: string): Promise<RecordingProxy> {
     const body = await buffer(request);
     const call = callOf(request, body.toString());
     calls.push(call);
+    if ((await proxy.intercept?.(call)) === 'drop') return response.destroy();
     const fault = faults.find(
       ({ action, resource = '' }) => action === call.action && call.resources.join().includes(resource),
     );
@@ -67,6 +72,11 @@ export async function startProxy(target: string): Promise<RecordingProxy> {
       ? inTurn(() => relay(target, request, body, response))
       : relay(target, request, body, response);
   });
-  const endpoint = await listen(server);
-  return { endpoint, calls, faults, stop: () => server.close().closeAllConnections() };
+  const proxy: RecordingProxy = {
+    endpoint: await listen(server),
+    calls,
+    faults,
+    stop: () => server.close().closeAllConnections(),
+  };
+  return proxy;
 }

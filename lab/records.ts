@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import type { JsonObject } from '../lib/json.js';
 import { ACCOUNT } from './emulator.js';
 
-function session(role: string, name: string, path = ''): JsonObject {
+export function session(role: string, name: string, path = ''): JsonObject {
   return {
     type: 'AssumedRole',
-    principalId: `AROAEXAMPLE:${name}`,
+    principalId: `AROA${role.replace(/\W|_/g, '').toUpperCase().slice(0, 17)}:${name}`,
     arn: `arn:aws:sts::${ACCOUNT}:assumed-role/${role}/${name}`,
     accountId: ACCOUNT,
     sessionContext: {
@@ -43,6 +43,8 @@ export const CALLERS = {
   cli: { userIdentity: user, userAgent: CLI },
   /** An apply under a role that is not listed as a deployer. */
   apply: { userIdentity: session('platform', 'laptop'), userAgent: TERRAFORM },
+  /** A controller or a script. */
+  program: { userIdentity: session('controller', 'pod-1'), userAgent: 'aws-sdk-go-v2/1.41.0 os/linux' },
   disguised: { userIdentity: user, userAgent: TERRAFORM },
   deployer: { userIdentity: session('terraform-ci', 'build-17'), userAgent: CLI },
   deployerInConsole: {

@@ -15,6 +15,7 @@ import type { DeployedFunction } from './deploy.js';
 import { type Emulator, loopbackEnvironment } from './emulator.js';
 import type { Invocation, Outcome } from './function-host.js';
 import { owned, stop } from './processes.js';
+import type { RecordingProxy } from './proxy.js';
 
 /** Does Lambda's part: runs each bundle in its own process, feeds it from its queue, and keeps the schedule. */
 export class Runner {
@@ -30,27 +31,46 @@ export class Runner {
   constructor(
     private readonly emulator: Emulator,
     functions: DeployedFunction[],
-    endpoint: string,
+    private readonly proxy: RecordingProxy,
   ) {
+    buildSync({ entryPoints: [join(PACKAGE_ROOT, 'lab', 'function-host.ts')], outfile: this.#hostFile, format: 'esm' });
+    for (const deployed of functions) this.#hosts.set(deployed, this.#start(deployed));
+  }
+
+  get #hostFile(): string {
+    return join(this.emulator.scratch, 'function-host.mjs');
+  }
+
+  #start(deployed: DeployedFunction): ChildProcess {
+    const { scratch, region } = this.emulator;
+    const identity = { AWS_ACCESS_KEY_ID: deployed.name, AWS_LAMBDA_FUNCTION_NAME: deployed.physicalName };
+    const env = { ...loopbackEnvironment(this.proxy.endpoint, scratch, region), ...identity, ...deployed.environment };
+    // Lambda turns both of these off.
+    const flags = ['--no-experimental-require-module', '--no-experimental-detect-module'];
     const node = process.env.LAB_FUNCTION_NODE ?? process.execPath;
-    const outfile = join(emulator.scratch, 'function-host.mjs');
-    buildSync({ entryPoints: [join(PACKAGE_ROOT, 'lab', 'function-host.ts')], outfile, format: 'esm' });
-    for (const deployed of functions) {
-      const identity = { AWS_ACCESS_KEY_ID: deployed.name, AWS_LAMBDA_FUNCTION_NAME: deployed.physicalName };
-      const env = {
-        ...loopbackEnvironment(endpoint, emulator.scratch, emulator.region),
-        ...identity,
-        ...deployed.environment,
-      };
-      // Lambda turns both of these off.
-      const flags = ['--no-experimental-require-module', '--no-experimental-detect-module'];
-      const host = owned(
-        spawn(node, [...flags, outfile, deployed.file], { env, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] }),
-      );
-      for (const input of [host.stdout, host.stderr])
-        if (input) createInterface({ input }).on('line', (line) => this.logs.push(line));
-      this.#hosts.set(deployed, host);
+    const host = owned(
+      spawn(node, [...flags, this.#hostFile, deployed.file], { env, stdio: ['ignore', 'pipe', 'pipe', 'ipc'] }),
+    );
+    for (const input of [host.stdout, host.stderr])
+      if (input) createInterface({ input }).on('line', (line) => this.logs.push(line));
+    return host;
+  }
+
+  /** Ends a function in mid-invocation, as running out of time would. Its batch fails, and a new process takes over. */
+  async kill(name: string): Promise<void> {
+    for (const [deployed, host] of [...this.#hosts].filter(([candidate]) => candidate.name === name)) {
+      await stop(host);
+      this.#hosts.set(deployed, this.#start(deployed));
+      host.emit('message', { killed: true } satisfies Outcome);
     }
+  }
+
+  /** The emulator gives every message one sender. SQS gives the caller's principal id, which here is its access key. */
+  #senderOf(body: string): string {
+    const sent = this.proxy.calls.findLast(
+      (call) => call.action === 'sqs:SendMessage' && JSON.parse(call.body).MessageBody === body,
+    );
+    return sent?.caller ?? 'AIDASERVICE';
   }
 
   now(): number {
@@ -67,7 +87,7 @@ export class Runner {
   }
 
   /** Gives one function one batch, and says whether there was any. */
-  async deliver(name: string): Promise<boolean> {
+  async deliver(name: string, rival?: ChildProcess): Promise<boolean> {
     const deployed = [...this.#hosts.keys()].find((candidate) => candidate.name === name);
     if (!deployed?.queue) return false;
     const { url: QueueUrl, batchSize, visibility, reportsFailures } = deployed.queue;
@@ -78,14 +98,19 @@ export class Runner {
       messageId: MessageId,
       body: Body,
       eventSource: 'aws:sqs',
+      attributes: { SenderId: this.#senderOf(Body) },
     }));
     this.messages.push(...Records.map(({ body }) => body));
-    const { result, error } = await this.#invoke(deployed, { Records });
+    const [{ result, error, killed }] = await Promise.all([
+      this.#invoke(deployed, { Records }),
+      rival && this.#invoke(deployed, { Records }, rival),
+    ]);
     const failures = reportsFailures
       ? ((result as { batchItemFailures?: { itemIdentifier: string }[] } | undefined)?.batchItemFailures ?? [])
       : [];
     const failed = Messages.filter(
-      ({ MessageId }) => error !== undefined || failures.some(({ itemIdentifier }) => itemIdentifier === MessageId),
+      ({ MessageId }) =>
+        error !== undefined || killed || failures.some(({ itemIdentifier }) => itemIdentifier === MessageId),
     );
     this.#failed.push(
       ...failed.map(({ ReceiptHandle }) => ({ QueueUrl, ReceiptHandle, visibleAt: this.now() + visibility * SECOND })),
@@ -96,6 +121,16 @@ export class Runner {
     }));
     if (Entries.length > 0) await sqs.send(new DeleteMessageBatchCommand({ QueueUrl, Entries }));
     return true;
+  }
+
+  /** Gives one batch to two instances of a function at once, as SQS can. */
+  async deliverTwice(name: string): Promise<void> {
+    for (const deployed of [...this.#hosts.keys()].filter((candidate) => candidate.name === name)) {
+      const rival = this.#start(deployed);
+      await this.#invoke(deployed, { Records: [] }, rival);
+      await this.deliver(name, rival);
+      await stop(rival);
+    }
   }
 
   /** Moves the clock on, with a tick each minute. */
@@ -118,8 +153,7 @@ export class Runner {
     await Promise.all([...this.#hosts.values()].map(stop));
   }
 
-  async #invoke(deployed: DeployedFunction, event: unknown): Promise<Outcome> {
-    const host = this.#hosts.get(deployed);
+  async #invoke(deployed: DeployedFunction, event: unknown, host = this.#hosts.get(deployed)): Promise<Outcome> {
     if (!host?.connected)
       throw new Error(`The ${deployed.name} function has died:\n${this.logs.slice(-20).join('\n')}`);
     host.send({ event, offset: this.#offset, timeout: deployed.timeout } satisfies Invocation);

@@ -1,12 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { CreateSecurityGroupCommand } from '@aws-sdk/client-ec2';
 import { CreateRoleCommand } from '@aws-sdk/client-iam';
+import { CreateFunctionCommand } from '@aws-sdk/client-lambda';
 import { CreateBucketCommand, PutObjectCommand } from '@aws-sdk/client-s3';
 import type { JsonObject } from '../lib/json.js';
 import { Changes } from './changes.js';
 import { ACCOUNT, type Emulator } from './emulator.js';
 
 export const STATE_BUCKET = 'acme-tfstate';
+
+/** A function's code can be anything here, so this is a zip of one file that holds "x". */
+export const CODE_ZIP = Buffer.from(
+  'UEsDBAoAAAAAAAAAIQCDFtyMAQAAAAEAAAABAAAAY3hQSwECCgAKAAAAAAAAACEAgxbcjAEAAAABAAAAAQAAAAAAAAAAAAAAAAAAAAAAY1BLBQYAAAAAAQABAC8AAAAgAAAAAAA=',
+  'base64',
+);
 
 /** Entries by address. A `sensitive` attribute lists the attributes to mark. */
 export type Entries = Record<string, JsonObject>;
@@ -98,6 +105,21 @@ export class Sketch {
       managed_policy_arns: [],
       permissions_boundary: '',
       tags: {},
+    };
+    return name;
+  }
+
+  async function(name: string, Variables: Record<string, string>): Promise<string> {
+    const Role = `arn:aws:iam::${ACCOUNT}:role/${await this.role(`${name}-execution`)}`;
+    const code = { Code: { ZipFile: CODE_ZIP }, Runtime: 'nodejs22.x', Handler: 'index.handler' } as const;
+    const { FunctionArn: arn = '' } = await this.#changes.lambda.send(
+      new CreateFunctionCommand({ FunctionName: name, Role, ...code, Environment: { Variables } }),
+    );
+    this.entries[`aws_lambda_function.${name}`] = {
+      id: name,
+      function_name: name,
+      arn,
+      environment: [{ variables: Variables }],
     };
     return name;
   }

@@ -3,12 +3,8 @@ import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../lib/package.js';
 import type { Emulator } from './emulator.js';
 import { type Finished, mustRun, type RunOptions, runToEnd } from './processes.js';
-import { STATE_BUCKET } from './sketch.js';
+import { CODE_ZIP, STATE_BUCKET } from './sketch.js';
 import { TOOLS } from './tools.js';
-
-/** A function's code can be anything here, so this is a zip of one file that holds "x". */
-const CODE_ZIP =
-  'UEsDBAoAAAAAAAAAIQCDFtyMAQAAAAEAAAABAAAAY3hQSwECCgAKAAAAAAAAACEAgxbcjAEAAAABAAAAAQAAAAAAAAAAAAAAAAAAAAAAY1BLBQYAAAAAAQABAC8AAAAgAAAAAAA=';
 
 /** A working folder for real OpenTofu, aimed at the emulator. */
 export class Tofu {
@@ -30,7 +26,7 @@ export class Tofu {
   static async estate(emulator: Emulator, name: string, stateFolder: string): Promise<Tofu> {
     const tofu = new Tofu(emulator, name);
     cpSync(join(PACKAGE_ROOT, 'lab', name), tofu.folder, { recursive: true });
-    writeFileSync(join(tofu.folder, 'code.zip'), Buffer.from(CODE_ZIP, 'base64'));
+    writeFileSync(join(tofu.folder, 'code.zip'), CODE_ZIP);
     await tofu.#init(stateFolder);
     return tofu;
   }

@@ -43,13 +43,12 @@ export function observability(): MiddlewareObj[] {
 }
 
 export function storeFor(name: FunctionName): Store {
-  const publish = publisher(aws, variable('TOPIC'));
   return {
     table,
     clock,
     leaseDuration: FUNCTIONS[name].timeout + 10 * SECOND,
     async publish(alert, channel) {
-      await publish(alert, channel);
+      await publisher(aws, variable('TOPIC'))(alert, channel);
       if (channel === 'topic') count('Alerts');
     },
   };

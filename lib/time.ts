@@ -9,3 +9,11 @@ export type Clock = () => number;
 export function iso(time: number): string {
   return new Date(time).toISOString();
 }
+
+const UNITS = { m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY };
+
+/** Reads `30m`, `12h`, `7d` or `2w`. Anything else gives NaN. */
+export function parseDuration(text: string): number {
+  const [, count, unit] = /^([1-9]\d*)([mhdw])$/.exec(text) ?? [];
+  return Number(count) * UNITS[unit as keyof typeof UNITS];
+}

@@ -27,9 +27,11 @@ export async function inventory(flags: StateFlags, command: Command): Promise<nu
       );
       await terminal.print([bold(plain(state.name)), ...rows, '']);
     }
-    const compared = entries.filter(({ coverage }) => coverage === 'compared').length;
+    const depths = (['revertible', 'compared', 'attributed'] as const).map(
+      (depth) => `${entries.filter(({ coverage }) => coverage === depth).length} ${depth}`,
+    );
     await terminal.print([
-      `${counted(entries.length, 'entry', 'entries')} in ${counted(states.length, 'state')}: ${compared} compared, ${entries.length - compared} attributed.`,
+      `${counted(entries.length, 'entry', 'entries')} in ${counted(states.length, 'state')}: ${depths.join(', ')}.`,
     ]);
   }
   return loaded.incomplete ? 1 : 0;

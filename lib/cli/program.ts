@@ -3,11 +3,16 @@ import { ACCOUNT, REGION } from '../aws/arn.js';
 import { createAws } from '../aws/clients.js';
 import { messageOf } from '../errors.js';
 import { VERSION } from '../package.js';
-import { DAY, HOUR, MINUTE } from '../time.js';
+import { parseDuration } from '../time.js';
 import { HISTORY_LENGTH } from '../trail/history.js';
+import { type ApproveFlags, approve } from './approve.js';
 import { type ExplainFlags, explainCommand } from './explain.js';
+import { DEFAULT_STACK, type StackFlags } from './installation.js';
 import { inventory } from './inventory.js';
+import { pauseCommand, resumeCommand } from './pause.js';
+import { type RevertFlags, revertCommand } from './revert.js';
 import { scanCommand } from './scan.js';
+import { show } from './show.js';
 import type { StateFlags } from './states.js';
 import { type Streams, Terminal } from './terminal.js';
 
@@ -19,8 +24,7 @@ function shaped(pattern: RegExp, form: string): (value: string) => string {
 }
 
 function duration(value: string): number {
-  const [, count, unit] = /^([1-9]\d*)([mhdw])$/.exec(value) ?? [];
-  const length = Number(count) * { m: MINUTE, h: HOUR, d: DAY, w: 7 * DAY }[unit as 'm' | 'h' | 'd' | 'w'];
+  const length = parseDuration(value);
   if (Number.isNaN(length)) throw new InvalidArgumentError('It must be a length of time, such as 30m, 12h or 7d.');
   if (length > HISTORY_LENGTH)
     throw new InvalidArgumentError("CloudTrail's event history goes back 90 days; give trail log files for more.");
@@ -44,6 +48,13 @@ function withStateFlags(command: Command): Command {
     .option('--json', 'print only JSON');
 }
 
+function withStackFlags(command: Command): Command {
+  return command
+    .option('--stack <name>', "the responder's stack", DEFAULT_STACK)
+    .option('--region <region>', "the stack's region", shaped(REGION, 'a region, such as eu-west-1'))
+    .option('--json', 'print only JSON');
+}
+
 /** Runs the command and gives its exit code. */
 export async function run(args: readonly string[], streams: Streams): Promise<number> {
   const terminal = new Terminal(streams);
@@ -54,7 +65,7 @@ export async function run(args: readonly string[], streams: Streams): Promise<nu
   let exitCode = 0;
   const program = new Command('drift-responder')
     .description(
-      'Finds manual changes to what Terraform or OpenTofu manages in AWS. These commands need no deployed stack.',
+      'Finds manual changes to what Terraform or OpenTofu manages in AWS, and puts them back. Only show, approve, pause and resume need a deployed stack.',
     )
     .version(VERSION)
     .exitOverride()
@@ -90,6 +101,39 @@ export async function run(args: readonly string[], streams: Streams): Promise<nu
     )
     .action(async (flags: StateFlags) => {
       exitCode = await scanCommand(flags, contextFor(flags));
+    });
+  withStateFlags(program.command('revert'))
+    .description('put a resource, or one part of it, back as its state declares, with your own rights')
+    .argument('<address>', "an entry's address, as terraform state list spells it")
+    .option('--yes', 'do not ask; without it, and with no terminal, the plan is only printed')
+    .option('--unconfirmed', "also restore what only a parent's copy in state lists")
+    .action(async (address: string, flags: RevertFlags) => {
+      exitCode = await revertCommand(address, flags, contextFor(flags));
+    });
+  withStackFlags(program.command('show'))
+    .description("show a finding's differences and history")
+    .argument('<finding>', 'its id, from an alert')
+    .action(async (id: string, flags: StackFlags) => {
+      exitCode = await show(id, flags, contextFor(flags));
+    });
+  withStackFlags(program.command('approve'))
+    .description("approve a finding's revert, which the stack then makes")
+    .argument('<finding>', 'its id, from an alert')
+    .option('--plan <id>', 'approve only if this, from the alert, is still the plan')
+    .option('--yes', 'approve the present plan without asking')
+    .action(async (id: string, flags: ApproveFlags) => {
+      exitCode = await approve(id, flags, contextFor(flags));
+    });
+  withStackFlags(program.command('pause'))
+    .description("stop all of the stack's reverts")
+    .option('--reason <text>', 'shown with each revert that is refused')
+    .action(async (flags: StackFlags) => {
+      exitCode = await pauseCommand(flags, contextFor(flags));
+    });
+  withStackFlags(program.command('resume'))
+    .description('let the stack revert again')
+    .action(async (flags: StackFlags) => {
+      exitCode = await resumeCommand(flags, contextFor(flags));
     });
   try {
     await program.parseAsync(args, { from: 'user' });

@@ -26,7 +26,11 @@ function findingLines({ risk, address, id, state, differences }: ScanFinding, te
   ];
 }
 
-function report({ checked, findings, unchecked }: ScanResult, unreadable: boolean, terminal: Terminal): string[] {
+function report(
+  { checked, skipped, findings, unchecked }: ScanResult,
+  unreadable: boolean,
+  terminal: Terminal,
+): string[] {
   const failed = unchecked.filter(({ supported }) => supported);
   const unsupported = unchecked.filter(({ supported }) => !supported);
   const types = [...groupBy(unsupported, ({ type }) => type)]
@@ -47,19 +51,25 @@ function report({ checked, findings, unchecked }: ScanResult, unreadable: boolea
       failed.map(({ address, reason }) => plain(`  ${address}: ${reason}`)),
     ),
     ...section('Unchecked, because their types are not compared yet:', types),
-    `${verdict}. ${counted(checked, 'resource')} compared, ${unchecked.length} unchecked.`,
+    `${verdict}. ${counted(checked, 'resource')} compared, ${unchecked.length} unchecked${skipped > 0 ? `, ${counted(skipped, 'difference')} skipped by rule` : ''}.`,
   ];
 }
 
 export async function scanCommand(flags: StateFlags, command: Command): Promise<number> {
   const { aws, terminal } = command;
-  const { states, problems, incomplete, digest } = await loadStates(flags, command);
+  const { states, problems, incomplete, digest, config } = await loadStates(flags, command);
   const onProgress = (done: number, total: number): void =>
     terminal.progress(`Comparing resources: ${done} of ${total}`);
   const result =
     states.length === 0
-      ? { checked: 0, findings: [], unchecked: [] }
-      : await scan(indexInMemory(states, digest), { aws, digest, onProgress, ...(await whereAmI(aws)) });
+      ? { checked: 0, skipped: 0, findings: [], unchecked: [] }
+      : await scan(indexInMemory(states, digest), {
+          aws,
+          digest,
+          rules: config.rules,
+          onProgress,
+          ...(await whereAmI(aws)),
+        });
   if (flags.json) await terminal.print([jsonLine({ ...result, problems })]);
   else if (states.length > 0) await terminal.print(report(result, incomplete, terminal));
   if (incomplete || result.unchecked.some(({ supported }) => supported)) return 1;

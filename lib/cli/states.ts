@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Aws } from '../aws/clients.js';
 import { parseS3Uri } from '../aws/s3-objects.js';
 import { CONFIG_FILE, loadConfig } from '../config/file.js';
-import type { StateLocation } from '../config/schema.js';
+import type { Config, StateLocation } from '../config/schema.js';
 import { type Digest, keyedDigest } from '../digest.js';
 import { DriftError } from '../errors.js';
 import type { Problem, State } from '../state/entry.js';
@@ -25,6 +25,8 @@ export interface Command {
 }
 
 export interface LoadedStates {
+  config: Config;
+  sources: readonly (string | StateLocation)[];
   states: State[];
   /** Readable, but passed over for a newer state of the same lineage. */
   copies: State[];
@@ -62,6 +64,8 @@ export async function loadStates(flags: StateFlags, { aws, terminal }: Command):
   const all = [...problems, ...copies.map(({ state, message }) => ({ state, message }))];
   for (const { state, message } of all) terminal.warn(`${state}: ${message}`);
   return {
+    config,
+    sources,
     states,
     copies: copies.map(({ copy }) => copy),
     problems: all,

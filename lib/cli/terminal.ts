@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { createInterface } from 'node:readline/promises';
 import type { Readable, Writable } from 'node:stream';
 import picocolors from 'picocolors';
 import type { Risk } from '../risk.js';
@@ -30,6 +31,23 @@ export class Terminal {
     if (lines.length === 0) return;
     this.clearProgress();
     if (!this.streams.stdout.write(`${lines.join('\n')}\n`)) await once(this.streams.stdout, 'drain');
+  }
+
+  /** For what a person needs to see before answering. With JSON, it is shown only where someone can be asked. */
+  async tell(lines: readonly string[], json = false): Promise<void> {
+    if (!json) return this.print(lines);
+    if (this.streams.stdin.isTTY) this.streams.stderr.write(lines.map((line) => `${line}\n`).join(''));
+  }
+
+  /** With no terminal the answer is no. */
+  async confirm(question: string): Promise<boolean> {
+    const { stdin: input, stderr: output } = this.streams;
+    if (!input.isTTY || input.readableEnded) return false;
+    const prompt = createInterface({ input, output });
+    const closed = once(prompt, 'close').then(() => '');
+    const answer = await Promise.race([prompt.question(`${question} [y/N] `).catch(() => ''), closed]);
+    prompt.close();
+    return /^y(es)?$/i.test(answer.trim());
   }
 
   warn(message: string): void {

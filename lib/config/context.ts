@@ -6,13 +6,18 @@ import { type Config, parseConfig } from './schema.js';
 export function configFromContext(context: (key: string) => unknown): Config {
   const values = (key: string): string[] | undefined =>
     context(key) === undefined ? undefined : String(context(key)).split(/\s*,\s*/);
-  const trail = values('createTrail')?.join();
+  const switched = (key: string): unknown => {
+    const text = values(key)?.join();
+    return text === 'true' || text === 'false' ? text === 'true' : text;
+  };
   const flags = Object.entries({
     states: values('state'),
     notify: values('email')?.map((email) => ({ email })),
     deployers: values('deployer'),
     lockTables: values('lockTable'),
-    createTrail: trail === 'true' || trail === 'false' ? trail === 'true' : trail,
+    revert: values('revert')?.join(),
+    dryRun: switched('dryRun'),
+    createTrail: switched('createTrail'),
   }).filter(([, value]) => value !== undefined);
   const file = loadConfig(context('config') === undefined ? undefined : String(context('config')));
   const config = parseConfig({ ...file, ...Object.fromEntries(flags) }, 'the -c values');

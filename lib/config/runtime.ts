@@ -5,6 +5,8 @@ export const FUNCTIONS = {
   respond: { timeout: 2 * MINUTE, memory: 512 },
   // A state of 256 MiB takes several times that to parse. New accounts allow no more than 3,008 MB.
   index: { timeout: 10 * MINUTE, memory: 3008 },
+  // It reads states too, though only those that it has not read at their present version.
+  revert: { timeout: 5 * MINUTE, memory: 3008 },
   tick: { timeout: 50 * SECOND, memory: 256 },
 } as const;
 
@@ -21,9 +23,29 @@ export type Variable =
   | 'RULES'
   | 'DEPLOYERS'
   | 'OWN_NAMES'
+  | 'LATE_VALUES'
+  | 'REVERTER'
   | 'STACK';
+
+export const RULEBOOK_FILE = 'rulebook.json';
+
+/** Descriptions of the stack's outputs, by which the command finds them. */
+export const OUTPUTS = {
+  table: "drift-responder's table",
+  approvals: "drift-responder's queue for approvals",
+} as const;
 
 export const METRICS_NAMESPACE = 'DriftResponder';
 
 export type MetricName =
-  'Writes' | 'Alerts' | 'Unchecked' | 'FailedMessages' | 'StatesRead' | 'Problems' | 'Syncs' | 'RowsWoken';
+  | 'Writes'
+  | 'Alerts'
+  | 'Unchecked'
+  | 'FailedMessages'
+  | 'StatesRead'
+  | 'Problems'
+  | 'Syncs'
+  | 'RowsWoken'
+  | 'Reverts'
+  | 'RevertsFailed'
+  | 'RevertsRefused';

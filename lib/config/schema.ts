@@ -3,6 +3,9 @@ import { ACCOUNT, REGION } from '../aws/arn.js';
 import { S3_URI } from '../aws/s3-objects.js';
 import { DriftError } from '../errors.js';
 import { RISKS, type Risk } from '../risk.js';
+import type { RuleProps } from '../rules/rule.js';
+import { ruleSchema } from '../rules/schema.js';
+import { list, risk, shaped, trueOrFalse } from './shapes.js';
 
 export interface StateSource {
   /** `s3://BUCKET`, or `s3://BUCKET/PREFIX` for one folder or one state. */
@@ -51,6 +54,19 @@ export interface StateEncryption {
   readonly kmsKeys?: readonly string[];
 }
 
+export interface Breakers {
+  /**
+   * The most automatic reverts of one resource in 24 hours.
+   * @default 3
+   */
+  readonly perResource?: number;
+  /**
+   * The most automatic reverts in an hour, over all resources.
+   * @default 20
+   */
+  readonly perHour?: number;
+}
+
 /** The keys of `drift-responder.yaml`, which are also the construct's props. */
 export interface DriftResponderProps {
   /** Where the states are. */
@@ -81,6 +97,26 @@ export interface DriftResponderProps {
    */
   readonly secretAttributes?: readonly string[];
   /**
+   * What is skipped, and what may be reverted. The last match wins.
+   * @default - everything is reported, and nothing is reverted
+   */
+  readonly rules?: readonly RuleProps[];
+  /**
+   * Enforces security group rules and bucket public access blocks at this risk and above, in all of `states`.
+   * @default "off"
+   */
+  readonly revert?: Risk | 'off';
+  /**
+   * Reports what would have been reverted. No role can then change what is watched.
+   * @default false
+   */
+  readonly dryRun?: boolean;
+  /**
+   * Limits on automatic reverts.
+   * @default - 3 for a resource in a day, and 20 in all in an hour
+   */
+  readonly breakers?: Breakers;
+  /**
    * Creates a trail of management writes in all regions. AWS sends no events without one.
    * @default false
    */
@@ -96,17 +132,6 @@ const RETENTIONS = [
   1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
 ];
 
-/** CDK tokens, such as another construct's ARN, only get their value at deployment. */
-function shaped(pattern: RegExp, form: string): z.ZodString {
-  const message = `must be ${form}`;
-  return z.string(message).refine((text) => pattern.test(text) || text.includes('${Token['), message);
-}
-
-/** Takes one value for a list of one, and a YAML key with nothing after it for an empty list. */
-function list<T extends z.ZodType>(element: T): z.ZodType<z.output<T>[]> {
-  return z.preprocess((value) => (value === null ? [] : [value].flat()), z.array(element)).default([]);
-}
-
 const stateSource = z.preprocess(
   (value) => (typeof value === 'string' ? { url: value } : value),
   z.strictObject({
@@ -120,8 +145,10 @@ const stateSource = z.preprocess(
 
 const recipient = z.strictObject({
   email: shaped(/^[^\s@,;<>]+@[^\s@,;<>]+\.[^\s@,;<>]+$/, 'one mail address'),
-  minRisk: z.enum(RISKS, `must be one of ${RISKS.join(', ')}`).default('low'),
+  minRisk: risk.default('low'),
 });
+
+const limit = z.int('must be a whole number').min(1, 'must be at least 1').max(1000, 'must be at most 1000');
 
 const schema = z.strictObject({
   states: list(stateSource),
@@ -137,7 +164,11 @@ const schema = z.strictObject({
     })
     .prefault({ passphraseSecrets: [], kmsKeys: [] }),
   secretAttributes: list(shaped(/^[\w*]+\.[\w*]+$/, 'TYPE.ATTRIBUTE, such as aws_iam_role.tags')),
-  createTrail: z.boolean('must be true or false').default(false),
+  rules: list(ruleSchema),
+  revert: z.enum([...RISKS, 'off'], `must be one of ${RISKS.join(', ')}, off`).default('off'),
+  dryRun: trueOrFalse.default(false),
+  breakers: z.strictObject({ perResource: limit.default(3), perHour: limit.default(20) }).prefault({}),
+  createTrail: trueOrFalse.default(false),
   logRetentionDays: z.literal(RETENTIONS, `must be one of ${RETENTIONS.join(', ')}`).default(90),
 } satisfies Record<keyof DriftResponderProps, z.ZodType>);
 

@@ -8,6 +8,7 @@ import {
   Table,
   TableEncryption,
 } from 'aws-cdk-lib/aws-dynamodb';
+import type { IManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { type ITopic, SubscriptionFilter } from 'aws-cdk-lib/aws-sns';
 import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
@@ -17,15 +18,18 @@ import { type Config, type DriftResponderProps, parseConfig } from '../config/sc
 import { DriftError } from '../errors.js';
 import { groupBy } from '../lists.js';
 import { atLeast, RISKS } from '../risk.js';
-import { DUE_INDEX } from '../store/keys.js';
+import { reverts, rulesOf } from '../rules/rule.js';
+import { DUE_INDEX, FINDING_INDEX } from '../store/keys.js';
 import { Intake } from './intake.js';
 import { Operations } from './operations.js';
+import { createOperatorAccess } from './operator.js';
+import { Reverts } from './reverts.js';
 import { createWorkers } from './workers.js';
 import { WriteTrail } from './write-trail.js';
 
 /**
  * Hears manual changes, compares them with Terraform or OpenTofu state, and reports them. Outside us-east-1 it adds a
- * second stack to the app, which forwards the global services' events. It changes nothing that it watches.
+ * second stack to the app, which forwards the global services' events. It changes what it watches only where a rule says so.
  */
 export class DriftResponder extends Construct {
   /** Alerts as text, with the message attributes `risk` and `type`. */
@@ -36,6 +40,8 @@ export class DriftResponder extends Construct {
   readonly table: ITable;
   /** Encrypts the table, queues, topics and logs. It outlives the stack. */
   readonly key: IKey;
+  /** Lets people see findings, approve reverts and pause them. It gives no access to states or to what is watched. */
+  readonly operatorPolicy: IManagedPolicy;
 
   constructor(scope: Construct, id: string, props: DriftResponderProps) {
     super(scope, id);
@@ -56,10 +62,15 @@ export class DriftResponder extends Construct {
     this.table = this.#createTable();
     this.#subscribe(config);
     const intake = new Intake(this, 'Intake', config, operations);
+    const revertsIn = rulesOf(config).some(reverts)
+      ? new Reverts(this, 'Reverts', operations, intake.undelivered)
+      : undefined;
+    this.operatorPolicy = createOperatorAccess(this, { table: this.table, key: this.key, approvals: revertsIn?.queue });
     createWorkers(this, {
       config,
       operations,
       intake,
+      reverts: revertsIn,
       table: this.table,
       topic: this.alertTopic,
       syncs: this.metric('Syncs'),
@@ -96,6 +107,12 @@ export class DriftResponder extends Construct {
       indexName: DUE_INDEX.name,
       partitionKey: { name: DUE_INDEX.partition, type: AttributeType.STRING },
       sortKey: { name: DUE_INDEX.sort, type: AttributeType.NUMBER },
+      projectionType: ProjectionType.KEYS_ONLY,
+    });
+    table.addGlobalSecondaryIndex({
+      indexName: FINDING_INDEX.name,
+      partitionKey: { name: FINDING_INDEX.partition, type: AttributeType.STRING },
+      sortKey: { name: FINDING_INDEX.sort, type: AttributeType.STRING },
       projectionType: ProjectionType.KEYS_ONLY,
     });
     return table;

@@ -1,6 +1,6 @@
 import { Aws } from 'aws-cdk-lib';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
-import type { PolicyStatementProps } from 'aws-cdk-lib/aws-iam';
+import { Effect, type PolicyStatementProps } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
@@ -8,10 +8,13 @@ import { parseS3Uri } from '../aws/s3-objects.js';
 import type { Config, StateLocation } from '../config/schema.js';
 import { RULE_ACTIONS } from '../indexing/hearing.js';
 import { TRAIL_ACTIONS } from '../indexing/trail-health.js';
-import { readGrants } from '../kinds/registry.js';
+import { mergeGrants, readGrants } from '../kinds/registry.js';
+import type { Grant as KindGrant } from '../kinds/source.js';
 import { unique } from '../lists.js';
 import { EVENT_SOURCE } from '../notify/event.js';
-import { DUE_INDEX, RESPOND_PREFIXES } from '../store/keys.js';
+import { settingsNamed } from '../rules/match.js';
+import { reverts, rulesOf } from '../rules/rule.js';
+import { DUE_INDEX, PAUSE_KEY, RESPOND_PREFIXES, REVERT_PREFIXES } from '../store/keys.js';
 import { USE_KEY } from './operations.js';
 
 export interface Granted {
@@ -21,6 +24,8 @@ export interface Granted {
   topic: ITopic;
   respondQueue: IQueue;
   indexQueue: IQueue;
+  /** Absent where no rule reverts. */
+  revertTopic?: ITopic;
   /** Starts the names of the responder's rules. */
   prefix: string;
 }
@@ -69,28 +74,37 @@ function send(...queues: IQueue[]): Grant {
 
 const CONDITIONAL_WRITES = ['dynamodb:PutItem', 'dynamodb:UpdateItem', 'dynamodb:DeleteItem'];
 
-export function respondGrants(granted: Granted): Grant[] {
-  const { table, config, indexQueue } = granted;
-  const ownRows = {
-    'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': RESPOND_PREFIXES.map((prefix) => `${prefix}#*`) },
-  };
-  const liveReads = readGrants().map(({ actions, resource }) => ({
-    actions,
-    resources: [resource.replace('{partition}', Aws.PARTITION).replace('{account}', Aws.ACCOUNT_ID)],
-  }));
+export function onlyRows(...patterns: string[]): Grant['conditions'] {
+  return { 'ForAllValues:StringLike': { 'dynamodb:LeadingKeys': patterns } };
+}
+
+function readAnyRowWriteOwn({ table }: Granted, prefixes: readonly string[]): Grant[] {
+  const resources = [table.tableArn];
   return [
-    { actions: ['dynamodb:BatchGetItem'], resources: [table.tableArn] },
-    { actions: CONDITIONAL_WRITES, resources: [table.tableArn], conditions: ownRows },
-    ...liveReads,
+    { actions: ['dynamodb:BatchGetItem'], resources },
+    { actions: CONDITIONAL_WRITES, resources, conditions: onlyRows(...prefixes.map((prefix) => `${prefix}#*`)) },
+  ];
+}
+
+function placed({ actions, resource }: KindGrant): Grant {
+  const filled = resource.replace('{partition}', Aws.PARTITION).replace('{region}', Aws.REGION);
+  return { actions, resources: [filled.replace('{account}', Aws.ACCOUNT_ID)] };
+}
+
+export function respondGrants(granted: Granted): Grant[] {
+  const { config, indexQueue, revertTopic } = granted;
+  return [
+    ...readAnyRowWriteOwn(granted, RESPOND_PREFIXES),
+    ...readGrants().map(placed),
     listStates(config),
     send(indexQueue),
     ...announce(granted),
+    ...(revertTopic ? [{ actions: ['sns:Publish'], resources: [revertTopic.topicArn] }] : []),
     useKey(granted),
   ];
 }
 
-export function indexGrants(granted: Granted): Grant[] {
-  const { table, config, respondQueue } = granted;
+function readStates(config: Config): Grant[] {
   const { states, lockTables, stateEncryption } = config;
   const objects = unique(states.flatMap(objectArns));
   // With a bucket key, S3 gives the bucket's ARN as the context and not the object's.
@@ -109,10 +123,6 @@ export function indexGrants(granted: Granted): Grant[] {
   const tableArn = (name: string): string => (name.startsWith('arn:') ? name : arn('dynamodb', `table/${name}`));
   const anyKeyIf = (used: readonly string[]): string[] => (used.length > 0 ? ['*'] : []);
   return [
-    {
-      actions: ['dynamodb:BatchGetItem', 'dynamodb:BatchWriteItem', ...CONDITIONAL_WRITES],
-      resources: [table.tableArn],
-    },
     listStates(config),
     { actions: ['s3:GetObject'], resources: objects },
     { actions: ['kms:Decrypt'], resources: ['*'], conditions: throughS3 },
@@ -125,12 +135,46 @@ export function indexGrants(granted: Granted): Grant[] {
       resources: anyKeyIf(lockTables),
       conditions: { StringLike: { 'kms:ViaService': 'dynamodb.*' } },
     },
+  ].filter(({ resources }) => resources?.length);
+}
+
+export function indexGrants(granted: Granted): Grant[] {
+  const { table, config, respondQueue } = granted;
+  const writes = ['dynamodb:BatchWriteItem', ...CONDITIONAL_WRITES];
+  // It parses whatever is put in the bucket, so it must not be able to forge an approval or lift a guard.
+  const guarded = [PAUSE_KEY, ...[...REVERT_PREFIXES, 'watch'].map((prefix) => `${prefix}#*`)];
+  const conditions = { 'ForAnyValue:StringLike': { 'dynamodb:LeadingKeys': guarded } };
+  return [
+    { actions: ['dynamodb:BatchGetItem', ...writes], resources: [table.tableArn] },
+    { effect: Effect.DENY, actions: writes, resources: [table.tableArn], conditions },
+    ...readStates(config),
     { actions: TRAIL_ACTIONS, resources: ['*'] },
     { actions: RULE_ACTIONS, resources: [`arn:${Aws.PARTITION}:events:*:${Aws.ACCOUNT_ID}:rule/${granted.prefix}-*`] },
     send(respondQueue),
     ...announce(granted),
     useKey(granted),
-  ].filter(({ resources }) => resources?.length);
+  ];
+}
+
+/** It can read and write only the settings that its rules name, and in a dry run write none. */
+export function revertGrants(granted: Granted): Grant[] {
+  const { config, respondQueue } = granted;
+  const settings = rulesOf(config)
+    .filter(reverts)
+    .flatMap(settingsNamed)
+    .map(({ setting }) => setting);
+  const isAllowed = (action: string): boolean => !config.dryRun || /:(Get|List|Describe)/.test(action);
+  const restoring = settings
+    .flatMap(({ restore }) => restore?.grants ?? [])
+    .map((grant) => ({ ...grant, actions: grant.actions.filter(isAllowed) }))
+    .filter(({ actions }) => actions.length > 0);
+  return [
+    ...readAnyRowWriteOwn(granted, REVERT_PREFIXES),
+    ...mergeGrants([...settings.map(({ live }) => live.source), ...restoring]).map(placed),
+    ...readStates(config),
+    send(respondQueue),
+    useKey(granted),
+  ];
 }
 
 export function tickGrants(granted: Granted): Grant[] {

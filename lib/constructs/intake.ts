@@ -1,4 +1,4 @@
-import { Annotations, Aws, Duration, Stack, Stage, Token } from 'aws-cdk-lib';
+import { Annotations, Aws, Stack, Stage, Token } from 'aws-cdk-lib';
 import { EventBus, type EventPattern, Rule } from 'aws-cdk-lib/aws-events';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { Queue } from 'aws-cdk-lib/aws-sqs';
@@ -29,12 +29,12 @@ export class Intake extends Construct {
       'Undelivered',
       'EventBridge could not deliver some events to drift-responder.',
     );
-    this.respondQueue = this.#workQueue(
+    this.respondQueue = operations.workQueue(
       'Respond',
       FUNCTIONS.respond.timeout,
       'drift-responder could not handle some writes. Its logs say why.',
     );
-    this.indexQueue = this.#workQueue(
+    this.indexQueue = operations.workQueue(
       'Index',
       FUNCTIONS.index.timeout,
       'drift-responder keeps failing to index states. Its logs say why.',
@@ -45,16 +45,6 @@ export class Intake extends Construct {
     for (const [n, pattern] of stateChangePatterns(config.states).entries())
       this.#route(`StateChanges${n}`, pattern, this.indexQueue);
     this.#hearGlobalServices(config.notify.map(({ email }) => email));
-  }
-
-  /** Lambda advises six times the function's time limit, and five receives. */
-  #workQueue(id: string, timeout: number, meaning: string): Queue {
-    const deadLetterQueue = { queue: this.operations.deadLetterQueue(`${id}DeadLetters`, meaning), maxReceiveCount: 5 };
-    return this.operations.queue(`${id}Queue`, {
-      visibilityTimeout: Duration.millis(6 * timeout),
-      retentionPeriod: Duration.days(4),
-      deadLetterQueue,
-    });
   }
 
   #route(id: string, eventPattern: EventPattern, queue: Queue, eventBus?: EventBus): string {

@@ -81,6 +81,16 @@ export class Operations extends Construct {
     return queue;
   }
 
+  /** Lambda advises six times the function's time limit, and five receives. */
+  workQueue(id: string, timeout: number, meaning: string): Queue {
+    const deadLetterQueue = { queue: this.deadLetterQueue(`${id}DeadLetters`, meaning), maxReceiveCount: 5 };
+    return this.queue(`${id}Queue`, {
+      visibilityTimeout: Duration.millis(6 * timeout),
+      retentionPeriod: Duration.days(4),
+      deadLetterQueue,
+    });
+  }
+
   /** A message keeps the time of its first queue, so this one keeps messages for as long as SQS can. */
   deadLetterQueue(id: string, meaning: string): Queue {
     const queue = this.queue(id, { retentionPeriod: Duration.days(14) });

@@ -1,14 +1,16 @@
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { Aws, Duration, RemovalPolicy } from 'aws-cdk-lib';
+import { Aws, Duration, RemovalPolicy, Stage } from 'aws-cdk-lib';
 import { PolicyStatement, type PolicyStatementProps, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IKey } from 'aws-cdk-lib/aws-kms';
 import { Architecture, Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup } from 'aws-cdk-lib/aws-logs';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { FUNCTIONS, type FunctionName, type Variable } from '../config/runtime.js';
+import { FUNCTIONS, type FunctionName, RULEBOOK_FILE, type Variable } from '../config/runtime.js';
 import { PACKAGE_ROOT } from '../package.js';
 import { acknowledge } from './acknowledge.js';
+import type { PackedRulebook } from './rulebook.js';
 
 export interface WorkerProps {
   name: FunctionName;
@@ -16,6 +18,7 @@ export interface WorkerProps {
   logRetentionDays: number;
   environment: Partial<Record<Variable, string>>;
   grants: PolicyStatementProps[];
+  rulebook?: PackedRulebook;
 }
 
 /** One of the bundled functions, with its own role and log group. */
@@ -24,7 +27,11 @@ export class Worker extends Construct {
   readonly role: Role;
   readonly logGroup: LogGroup;
 
-  constructor(scope: Construct, id: string, { name, key, logRetentionDays, environment, grants }: WorkerProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    { name, key, logRetentionDays, environment, grants, rulebook }: WorkerProps,
+  ) {
     super(scope, id);
     this.logGroup = new LogGroup(this, 'Logs', {
       encryptionKey: key,
@@ -38,15 +45,25 @@ export class Worker extends Construct {
       description: `drift-responder: ${name}`,
       runtime: Runtime.NODEJS_24_X,
       architecture: Architecture.ARM_64,
-      code: Code.fromAsset(join(PACKAGE_ROOT, 'dist', 'lambdas', name)),
+      code: Code.fromAsset(this.#folderOf(name, rulebook)),
       handler: 'index.handler',
       timeout: Duration.millis(FUNCTIONS[name].timeout),
       memorySize: FUNCTIONS[name].memory,
       role: this.role,
       logGroup: this.logGroup,
-      environment: { ...environment, STACK: Aws.STACK_NAME },
+      environment: { ...environment, ...(rulebook && { LATE_VALUES: rulebook.lateValues }), STACK: Aws.STACK_NAME },
     });
     acknowledge(this.function, 'L1', 'The bundles are tested on this runtime, so it is raised only with a release.');
+  }
+
+  #folderOf(name: FunctionName, rulebook: PackedRulebook | undefined): string {
+    const bundle = join(PACKAGE_ROOT, 'dist', 'lambdas', name);
+    if (!rulebook) return bundle;
+    const folder = join(Stage.of(this)?.assetOutdir ?? '.', `drift-responder-${this.node.addr}`);
+    rmSync(folder, { recursive: true, force: true });
+    cpSync(bundle, folder, { recursive: true });
+    writeFileSync(join(folder, RULEBOOK_FILE), rulebook.json);
+    return folder;
   }
 
   /** Concurrency is capped on the mapping, since a new account's quota is too small for any to be reserved. */

@@ -1,23 +1,27 @@
-import { Aws, Duration, Lazy } from 'aws-cdk-lib';
-import { ComparisonOperator, type IMetric, TreatMissingData } from 'aws-cdk-lib/aws-cloudwatch';
+import { Aws, Lazy } from 'aws-cdk-lib';
+import type { IMetric } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
-import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
-import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
-import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+
+import { Effect, PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import type { Config } from '../config/schema.js';
 import { DriftError } from '../errors.js';
 import { acknowledge } from './acknowledge.js';
-import { indexGrants, respondGrants, tickGrants } from './grants.js';
+import { indexGrants, respondGrants, revertGrants, tickGrants } from './grants.js';
 import type { Intake } from './intake.js';
 import type { Operations } from './operations.js';
+import type { Reverts } from './reverts.js';
+import { packRulebook } from './rulebook.js';
+import { keepTime } from './timer.js';
 import { Worker } from './worker.js';
 
 export interface WorkersProps {
   config: Config;
   operations: Operations;
   intake: Intake;
+  /** Absent where no rule reverts. */
+  reverts?: Reverts;
   table: ITable;
   topic: ITopic;
   /** Counts the index function's passes. */
@@ -48,50 +52,34 @@ function letLogsUseKey({ key }: Operations): void {
   );
 }
 
-function keepTime(scope: Construct, tick: Worker, index: Worker, { operations, intake, syncs }: WorkersProps): void {
-  const everyMinute = new Rule(scope, 'EveryMinute', {
-    ruleName: `${operations.prefix}-EveryMinute`,
-    schedule: Schedule.rate(Duration.minutes(1)),
-    targets: [new LambdaFunction(tick.function, { retryAttempts: 0 })],
-  });
-  // If the schedule, the tick or the index function stops, so does this metric.
-  const silence = operations.alarm(
-    'SilenceAlarm',
-    syncs,
-    'drift-responder is not looking at the states. Right after the first deployment, this clears by itself within minutes.',
-    {
-      comparisonOperator: ComparisonOperator.LESS_THAN_THRESHOLD,
-      threshold: 1,
-      evaluationPeriods: 6,
-      treatMissingData: TreatMissingData.BREACHING,
-    },
-  );
-  silence.node.addDependency(everyMinute, index);
-  operations.alarm(
-    'TickAlarm',
-    tick.function.metricErrors(),
-    "drift-responder's timer keeps failing, so delayed alerts are not sent.",
-    { evaluationPeriods: 3 },
-  );
-  operations.alarm(
-    'BacklogAlarm',
-    intake.respondQueue.metricApproximateAgeOfOldestMessage(),
-    'Writes have been waiting for drift-responder for half an hour.',
-    { threshold: 1800 },
-  );
+/** So that no state can lead the revert function to change the responder, or its own rights. */
+function fenceOff(revert: Worker, workers: readonly Worker[]): void {
+  // Its own function depends on this policy, so cannot be named in it. Every stack's functions carry the stack's id.
+  const ownStack = { StringEquals: { 'aws:ResourceTag/aws:cloudformation:stack-id': Aws.STACK_ID } };
+  for (const denial of [
+    { actions: ['iam:*'], resources: workers.map(({ role }) => role.roleArn) },
+    { actions: ['lambda:*'], resources: ['*'], conditions: ownStack },
+  ])
+    revert.role.addToPolicy(new PolicyStatement({ effect: Effect.DENY, ...denial }));
 }
 
-/** The three functions, wired to their queues and their schedule. */
+/** The functions, wired to their queues and their schedule. */
 export function createWorkers(scope: Construct, props: WorkersProps): void {
-  const { config, operations, intake, table, topic } = props;
+  const { config, operations, intake, reverts, table, topic } = props;
   const { key, prefix } = operations;
   const { respondQueue, indexQueue } = intake;
   const { states, lockTables, stateEncryption, secretAttributes, deployers, logRetentionDays } = config;
-  const granted = { config, table, key, topic, respondQueue, indexQueue, prefix };
+  const granted = { config, table, key, topic, respondQueue, indexQueue, revertTopic: reverts?.topic, prefix };
+  const rulebook = packRulebook(config);
   const alerting = { TABLE: table.tableName, TOPIC: topic.topicArn, ACCOUNT: Aws.ACCOUNT_ID };
   letLogsUseKey(operations);
 
-  const indexConfig = JSON.stringify({ states, lockTables, stateEncryption, secretAttributes });
+  const CONFIG = withinLimit(
+    JSON.stringify({ states, lockTables, stateEncryption, secretAttributes }),
+    MAX_CONFIG_LENGTH,
+    'the state settings',
+    'name whole buckets or shorter prefixes',
+  );
   const index = new Worker(scope, 'Index', {
     name: 'index',
     key,
@@ -102,12 +90,7 @@ export function createWorkers(scope: Construct, props: WorkersProps): void {
       KEY: key.keyArn,
       RESPOND_QUEUE: respondQueue.queueUrl,
       RULES: JSON.stringify(intake.writeRules),
-      CONFIG: withinLimit(
-        indexConfig,
-        MAX_CONFIG_LENGTH,
-        'the state settings',
-        'name whole buckets or shorter prefixes',
-      ),
+      CONFIG,
     },
   });
   index.consume(indexQueue, 2, false);
@@ -117,14 +100,27 @@ export function createWorkers(scope: Construct, props: WorkersProps): void {
     "States and rules are found by prefix, keys are limited by encryption context, and CloudTrail's listing takes no resource.",
   );
 
+  const revert =
+    reverts &&
+    new Worker(scope, 'Revert', {
+      name: 'revert',
+      key,
+      logRetentionDays,
+      rulebook,
+      grants: revertGrants(granted),
+      environment: { TABLE: table.tableName, ACCOUNT: Aws.ACCOUNT_ID, RESPOND_QUEUE: respondQueue.queueUrl, CONFIG },
+    });
+
   const respond = new Worker(scope, 'Respond', {
     name: 'respond',
     key,
     logRetentionDays,
+    rulebook,
     grants: respondGrants(granted),
     environment: {
       ...alerting,
       INDEX_QUEUE: indexQueue.queueUrl,
+      REVERTER: reverts && revert ? `${reverts.topic.topicArn} ${revert.role.roleArn}` : '',
       DEPLOYERS: withinLimit(
         deployers.join(' '),
         MAX_DEPLOYERS_LENGTH,
@@ -138,7 +134,7 @@ export function createWorkers(scope: Construct, props: WorkersProps): void {
   acknowledge(
     respond.role,
     'IAM5',
-    "It reads the settings of any group, role or bucket that a state names, and EC2's reads cannot be limited to resources.",
+    "It reads the settings of any resource that a state names, and EC2's reads cannot be limited to resources.",
   );
 
   const tick = new Worker(scope, 'Tick', {
@@ -151,9 +147,20 @@ export function createWorkers(scope: Construct, props: WorkersProps): void {
   acknowledge(tick.role, 'IAM5', 'The only wildcard is the family of GenerateDataKey actions, on its own key.');
   keepTime(scope, tick, index, props);
 
+  const others = [index, tick, ...(revert ? [revert] : [])];
+  if (reverts && revert) {
+    revert.consume(reverts.queue, 2, true);
+    fenceOff(revert, [respond, ...others]);
+    acknowledge(
+      revert.role,
+      'IAM5',
+      'It puts back the settings that its rules name, on any resource that a trusted state holds.',
+    );
+  }
+
   // The respond function cannot refer to its own name here, and adds it when it starts.
-  operations.names.push(table.tableName, index.function.functionName, tick.function.functionName);
+  operations.names.push(table.tableName, ...others.map((worker) => worker.function.functionName));
   operations.names.push(
-    ...[index, tick, respond].flatMap(({ role, logGroup }) => [role.roleName, logGroup.logGroupName]),
+    ...[...others, respond].flatMap(({ role, logGroup }) => [role.roleName, logGroup.logGroupName]),
   );
 }

@@ -8,7 +8,7 @@ import type { HeardWrite, Tracked, Watch } from './watch.js';
 /** Reads are eventually consistent, so a write is looked for again after these delays. */
 export const REREAD_AFTER = [MINUTE, 5 * MINUTE];
 /** A read this long after a write shows all that it did. It is short of the last reread, so that one settles it. */
-const CONSISTENT_AFTER = 4 * MINUTE;
+export const CONSISTENT_AFTER = 4 * MINUTE;
 
 export function timeOf({ write }: HeardWrite): number {
   return Date.parse(write.time);
@@ -29,9 +29,17 @@ export function possibleCauses(
   );
 }
 
-function namesItem({ effects }: HeardWrite, { setting, key, expected, actual, ref }: Tracked, digest: Digest): boolean {
-  const { does, names = [] } = effects[setting] ?? {};
-  if (does === (actual ? 'remove' : 'add')) return false;
+/** False for a call that removes where the item is live, or adds where it is not. */
+export function goesItsWay({ effects }: HeardWrite, { setting, actual }: Tracked): boolean {
+  return effects[setting]?.does !== (actual ? 'remove' : 'add');
+}
+
+export function namesItem(
+  { effects }: HeardWrite,
+  { setting, key, expected, actual, ref }: Tracked,
+  digest: Digest,
+): boolean {
+  const { names = [] } = effects[setting] ?? {};
   // A sealed item's key may already be a digest.
   const spellings = [
     key,
@@ -53,8 +61,11 @@ function latest(writes: readonly HeardWrite[]): HeardWrite | undefined {
 }
 
 export function causeOf(difference: Tracked, writes: readonly HeardWrite[], digest: Digest): HeardWrite | undefined {
+  const fits = (heard: HeardWrite): boolean =>
+    heard.effects[difference.setting]?.does === 'replace' ||
+    (goesItsWay(heard, difference) && namesItem(heard, difference, digest));
   const definite = possibleCauses(difference, writes).filter(
-    (heard) => heard.effects[difference.setting]?.does === 'replace' || namesItem(heard, difference, digest),
+    (heard) => !heard.byReverter && !heard.undone && fits(heard),
   );
   // The known cause stays in the running after it has aged out of `writes`.
   return latest(difference.cause ? [...definite, difference.cause] : definite);

@@ -6,28 +6,23 @@ import { kindNamed } from '../kinds/registry.js';
 import { LiveReads } from '../kinds/source.js';
 import { unique } from '../lists.js';
 import { type Alert, findingAlert } from '../notify/alert.js';
+import type { Attempt } from '../revert/ledger.js';
+import { takeInOutcomes } from '../revert/outcomes.js';
+import { factsAbout, isSkipped } from '../rules/match.js';
 import { STATUS_KEY } from '../store/keys.js';
 import { type Step, update } from '../store/update.js';
-import { DAY } from '../time.js';
-import { REREAD_AFTER } from './causes.js';
 import { EXISTENCE } from './compare.js';
 import type { Outcome, RespondContext } from './context.js';
 import type { Finding } from './finding.js';
 import { freshnessOf, IN_STEP } from './freshness.js';
-import { advanceFinding, closeFinding, isOpen, type Transition } from './lifecycle.js';
-import { declaredSettings, type Observation, observe, regionOf } from './observe.js';
+import { advanceFinding, closeFinding, isOpen, KEEP_CLOSED, type Transition } from './lifecycle.js';
+import { declaredSettings, observe, regionOf } from './observe.js';
 import { release } from './release.js';
+import { adviceFor, announcing, attemptsFor, awaitsOutcome, withFollowUps } from './reverting.js';
 import { track } from './track.js';
+import { begin, markAnswered, type Trigger } from './trigger.js';
 import { handleFailures } from './unchecked.js';
-import { type HeardWrite, newWatch, planRead, type Watch, watchKey } from './watch.js';
-
-/** Writes are kept past EventBridge's day of retries, to know duplicates. */
-const KEEP_WRITES = 2 * DAY;
-const MAX_WRITES = 200;
-const KEEP_CLOSED = 90 * DAY;
-
-/** Why a resource is checked, which decides what is read. */
-export type Trigger = { by: 'write'; heard: HeardWrite } | { by: 'state' | 'survey' | 'timer' };
+import { newWatch, planRead, type Tracked, type Watch, watchKey } from './watch.js';
 
 export interface CheckResult {
   outcome: Outcome;
@@ -53,33 +48,6 @@ function alertsFor({ finding, news }: Transition, notes: string[] = []): Alert[]
   return finding && news ? [findingAlert(finding, notes)] : [];
 }
 
-/** Takes in the trigger, and returns the settings that it and any due waits call for. */
-function begin(
-  kind: Kind,
-  stored: Watch,
-  trigger: Trigger,
-  now: number,
-): { watch: Watch; wanted: string[]; duplicate: boolean } {
-  const heard = trigger.by === 'write' ? trigger.heard : undefined;
-  const duplicate = stored.writes.some(({ write }) => write.eventId === heard?.write.eventId);
-  const writes = stored.writes.filter(({ heardAt }) => now - heardAt < KEEP_WRITES);
-  const wanted = stored.rereads.filter(({ at }) => at <= now).flatMap(({ settings }) => settings);
-  let rereads = stored.rereads.filter(({ at }) => at > now);
-  if (heard && !duplicate) {
-    writes.push(heard);
-    wanted.push(...Object.keys(heard.effects));
-    for (const delay of REREAD_AFTER) rereads = planRead(rereads, now + delay, Object.keys(heard.effects));
-  }
-  // Whether it exists is seen from any setting, and one that is back must be compared in full.
-  const wasDeleted = wanted.length > 0 && stored.differences.some(({ setting }) => setting === EXISTENCE);
-  const all = trigger.by === 'state' || trigger.by === 'survey' || wanted.includes(EXISTENCE) || wasDeleted;
-  return {
-    watch: { ...stored, writes: writes.slice(-MAX_WRITES), rereads },
-    wanted: all ? Object.keys(kind.settings) : unique(wanted),
-    duplicate,
-  };
-}
-
 /** No state holds it now. That may be half of a move, so nothing is said for a while. */
 function checkAbandoned(watch: Watch, intent: Intent, wanted: string[], now: number): CheckStep {
   const settledAt = Math.max(0, ...intent.past.map(({ until }) => until + MOVE_WAIT));
@@ -101,25 +69,31 @@ function awaitIndex(kind: Kind, watch: Watch, claims: readonly Claim[], settings
   return finish(retry.watch, retry.alerts.length > 0 ? 'unchecked' : 'waiting', retry.alerts, [reason]);
 }
 
-function markAnswered(writes: readonly HeardWrite[], wanted: string[], { failed }: Observation): HeardWrite[] {
-  const done = [EXISTENCE, ...wanted.filter((name) => !failed.some((failure) => failure.name === name))];
-  return writes.map((heard) =>
-    Object.keys(heard.effects).every((name) => done.includes(name)) ? { ...heard, answered: true } : heard,
-  );
-}
-
-function outcomeOf(watch: Watch, transition: Transition, trigger: Trigger, waiting: boolean): Outcome {
+function outcomeOf(
+  differences: readonly Tracked[],
+  transition: Transition,
+  trigger: Trigger,
+  waiting: boolean,
+  skips: (difference: Tracked) => boolean,
+): Outcome {
   if (transition.news) return isOpen(transition.finding) ? 'alerted' : 'closed';
   if (waiting) return 'waiting';
   if (trigger.by === 'write' && trigger.heard.byDeployer) return 'deployer';
-  return watch.differences.length > 0 ? 'recorded' : 'in-sync';
+  if (differences.length === 0) return 'in-sync';
+  return differences.every(skips) ? 'skipped' : 'recorded';
 }
 
-async function checkWatch(context: RespondContext, stored: Watch, trigger: Trigger): Promise<CheckStep> {
+async function compareWatch(
+  context: RespondContext,
+  stored: Watch,
+  trigger: Trigger,
+  attempts: readonly Attempt[],
+  inFull: boolean,
+): Promise<CheckStep> {
   const { aws, table, clock, account } = context;
   const { resource } = stored;
   const kind = kindNamed(resource.kind);
-  const { watch, wanted, duplicate } = begin(kind, stored, trigger, clock());
+  const { watch, wanted, duplicate } = begin(kind, stored, trigger, clock(), inFull);
   if (wanted.length === 0) return finish(watch, duplicate ? 'duplicate' : 'nothing-due');
 
   const key = intentKey(resource);
@@ -158,6 +132,8 @@ async function checkWatch(context: RespondContext, stored: Watch, trigger: Trigg
   const fresh = observation.deleted ? [EXISTENCE] : observation.read.map(({ name }) => name);
   const status = rows.get(STATUS_KEY) as IndexStatus | undefined;
   const survey = trigger.by === 'survey';
+  const skips = (difference: Tracked): boolean =>
+    isSkipped(context.rulebook.rules, factsAbout(resource, claims, difference, difference.cause?.write.actor));
   const { differences, waits } = release(tracking.differences, {
     now,
     intent,
@@ -166,6 +142,7 @@ async function checkWatch(context: RespondContext, stored: Watch, trigger: Trigg
     fresh,
     applying,
     survey,
+    isSkipped: skips,
   });
   const compared: Watch = {
     ...watch,
@@ -177,28 +154,61 @@ async function checkWatch(context: RespondContext, stored: Watch, trigger: Trigg
     staleSince: undefined,
   };
 
-  const transition = advanceFinding(watch, compared, { kind, claims, homeRegion: context.region, now, stateAgreed });
+  const advice = await adviceFor(context, compared, claims, attempts);
+  const reading = { kind, claims, homeRegion: context.region, now, stateAgreed, advice };
+  const transition = advanceFinding(watch, compared, {
+    ...reading,
+    awaitsOutcome: await awaitsOutcome(context, compared),
+  });
   const { finding, news } = transition;
   const { failed } = observation;
   // A first check's own findings go into the summary.
   const isSummarised = survey && isOpen(finding) && finding.differences.every(({ cause }) => !cause);
   const failures = handleFailures(kind, { ...compared, finding }, claims, failed, now);
   const alerts = [...(isSummarised ? [] : alertsFor(transition, notes)), ...failures.alerts];
-  const outcome = failed.length > 0 && !news ? 'unchecked' : outcomeOf(compared, transition, trigger, waits.length > 0);
-  return finish(failures.watch, outcome, alerts, unique(failed.map(({ reason }) => reason)));
+  const outcome =
+    failed.length > 0 && !news
+      ? 'unchecked'
+      : outcomeOf(compared.differences, transition, trigger, waits.length > 0, skips);
+  return finish(
+    withFollowUps(failures.watch, advice.remedies, now),
+    outcome,
+    alerts,
+    unique(failed.map(({ reason }) => reason)),
+  );
+}
+
+async function checkWatch(context: RespondContext, stored: Watch, trigger: Trigger): Promise<CheckStep> {
+  const attempts = await attemptsFor(context, stored);
+  const { watch, reports } = takeInOutcomes(stored, attempts);
+  return announcing(await compareWatch(context, watch, trigger, attempts, reports.length > 0), reports);
+}
+
+/** With no `resource`, only one that has been checked before. */
+async function checkRow(
+  context: RespondContext,
+  key: string,
+  trigger: Trigger,
+  resource?: Resource,
+): Promise<CheckResult> {
+  const result = await update<Watch, CheckResult>(context, key, async (stored) => {
+    const watch = stored ?? (resource && newWatch(resource));
+    if (!watch) return { value: undefined, result: { outcome: 'nothing-due', unchecked: [] } };
+    return checkWatch(context, watch, trigger);
+  });
+  // After the alert, so that nobody hears of a revert before its change. The revert function's own call is not echoed back.
+  const isDue = result.finding?.differences.some(
+    ({ revert }) => revert?.mode === 'enforce' || revert?.mode === 'dry-run',
+  );
+  if (isDue && trigger.by !== 'revert') await context.reverter?.request(key);
+  return result;
 }
 
 /** Under a lease: reads a resource live, compares it with state, and brings its finding up to date. */
 export function check(context: RespondContext, resource: Resource, trigger: Trigger): Promise<CheckResult> {
-  return update<Watch, CheckResult>(context, watchKey(resource), (stored) =>
-    checkWatch(context, stored ?? newWatch(resource), trigger),
-  );
+  return checkRow(context, watchKey(resource), trigger, resource);
 }
 
-export function checkDue(context: RespondContext, key: string): Promise<Outcome> {
-  return update<Watch, Outcome>(context, key, async (stored) => {
-    if (!stored) return { value: undefined, result: 'nothing-due' };
-    const step = await checkWatch(context, stored, { by: 'timer' });
-    return { ...step, result: step.result.outcome };
-  });
+export async function checkAgain(context: RespondContext, key: string, by: 'timer' | 'revert'): Promise<Outcome> {
+  return (await checkRow(context, key, { by })).outcome;
 }

@@ -4,8 +4,12 @@ import { leadClaim } from '../indexing/intent.js';
 import { canonical } from '../json.js';
 import type { Item, Kind, Setting } from '../kinds/kind.js';
 import { groupBy, unique } from '../lists.js';
+import { type ApplyHint, applyHintOf } from '../revert/apply-hint.js';
+import { type Prospect, prospectOf } from '../revert/prospect.js';
+import { refusal } from '../revert/refusal.js';
 import { highest, type Judgement, judged } from '../risk.js';
 import type { EntryRef } from '../state/entry.js';
+import type { SettingRead } from './observe.js';
 
 export interface Difference extends Judgement {
   setting: string;
@@ -20,6 +24,10 @@ export interface Difference extends Judgement {
   conflict?: true;
   /** State has come to agree with the manual change. */
   absorbed?: true;
+  /** What is expected comes from a correction, and not from state. */
+  corrected?: true;
+  prospect?: Prospect;
+  apply?: ApplyHint;
 }
 
 /** While state says `stated` for an item, read it as `intended`. Either can be "no such item". */
@@ -81,7 +89,11 @@ export function sameItem(a: Item | undefined, b: Item | undefined): boolean {
   return canonical(a?.value) === canonical(b?.value) && (a === undefined) === (b === undefined);
 }
 
-function satisfies(actual: Item | undefined, expected: Item | undefined): boolean {
+export function sameDifference(a: Difference, b: Difference): boolean {
+  return a.setting === b.setting && a.key === b.key && sameItem(a.expected, b.expected) && sameItem(a.actual, b.actual);
+}
+
+export function satisfies(actual: Item | undefined, expected: Item | undefined): boolean {
   if (expected ? expected.loose : actual?.loose) return true;
   return sameItem(expected, actual) && (!expected?.pinned || expected.ref === actual?.ref);
 }
@@ -105,6 +117,11 @@ export function liveByKey(
   return new Map(pairs.map((pair) => [pair.item.key, pair]));
 }
 
+/** Equal for two reads of a setting only if they found the same. */
+export function fingerprintOf({ items }: SettingRead, { digest }: Comparison): string {
+  return digest(items.map(({ key, value }) => canonical([key, value])).sort());
+}
+
 export function compareSetting(
   name: string,
   setting: Setting,
@@ -123,7 +140,7 @@ export function compareSetting(
   const context = { account: comparison.account, declared };
   const partsCanDeclare = setting.parts === 'items';
 
-  return unique([...byKey.keys(), ...corrected.keys(), ...actuals.keys()]).flatMap((key): Difference[] => {
+  const differences = unique([...byKey.keys(), ...corrected.keys(), ...actuals.keys()]).flatMap((key): Difference[] => {
     const { item: actual, clear } = actuals.get(key) ?? {};
     const correction = corrected.get(key);
     const statements = correction ? [] : (byKey.get(key) ?? []);
@@ -145,8 +162,21 @@ export function compareSetting(
       unconfirmed: (partsCanDeclare && unmet?.claim.main && !actual) || undefined,
       conflict: statements.some(({ item }) => !sameItem(item, expected)) || undefined,
       absorbed: (correction?.reason === 'absorbed' && sameItem(correction.live, actual)) || undefined,
+      corrected: correction && true,
     };
     return [{ setting: name, key, entry: entryOf(entry), expected, actual, ...judgement, ...flags }];
+  });
+  const scene = {
+    ...comparison,
+    name,
+    setting,
+    differences,
+    live: [...actuals.values()].map(({ item }) => item),
+    declared: [...byKey.keys()],
+  };
+  return differences.map((difference) => {
+    const prospect = prospectOf(difference, scene);
+    return { ...difference, prospect, apply: applyHintOf(difference, prospect.refusal?.code, scene) };
   });
 }
 
@@ -166,6 +196,8 @@ export function deletion({ kind, claims }: Comparison): Difference[] {
       entry: entryOf(claim),
       expected: { key: '', value: true, text: ['exists'] },
       ...judgement,
+      prospect: { refusal: refusal('deleted'), needs: [], standIns: [] },
+      apply: { targets: claims.map(entryOf) },
     },
   ];
 }

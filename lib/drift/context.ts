@@ -1,5 +1,7 @@
 import type { Aws } from '../aws/clients.js';
 import type { Digest } from '../digest.js';
+import type { Reverter } from '../revert/request.js';
+import type { Rulebook } from '../rules/rule.js';
 import type { Enqueue } from '../store/queue.js';
 import type { Store } from '../store/update.js';
 
@@ -8,6 +10,10 @@ export interface RespondContext extends Store {
   /** Where the responder runs. */
   account: string;
   region: string;
+  stack: string;
+  rulebook: Rulebook;
+  /** Absent where no rule reverts. */
+  reverter?: Reverter;
   deployers: readonly string[];
   /** Names of the responder's own resources. */
   ownNames: readonly string[];
@@ -27,6 +33,8 @@ const OUTCOMES = [
   'explained',
   'deployer',
   'service',
+  'skipped',
+
   'duplicate',
   'recorded',
   'waiting',

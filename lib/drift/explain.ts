@@ -3,7 +3,7 @@ import { judgeTrailTampering } from '../attribution/tampering.js';
 import type { Claim } from '../indexing/claims.js';
 import { intentKey, leadClaim } from '../indexing/intent.js';
 import type { MemoryIndex } from '../indexing/memory.js';
-import { own } from '../json.js';
+import { effectOf, isDeletion } from '../kinds/calls.js';
 import type { Item, Kind, Resource } from '../kinds/kind.js';
 import { uniqueBy } from '../lists.js';
 import { type Judgement, worstFirst } from '../risk.js';
@@ -35,7 +35,7 @@ function explainResource(
   const entries: Claim[] = [];
   const judgements: Judgement[] = [];
   for (const [name, setting] of Object.entries(kind.settings)) {
-    const effect = own(setting.writes, record.write.eventName);
+    const effect = effectOf(setting, record);
     if (!effect) continue;
     if (effect.does === 'replace') {
       entries.push(...declarersOf(name, setting, claims));
@@ -54,9 +54,7 @@ function explainResource(
     }
   }
   // Deleting a resource takes its parts with it, even where no state holds the parent.
-  const whole = claims.filter(
-    ({ main }) => main || (kind.deletes.includes(record.write.eventName) && !leadClaim(claims)?.main),
-  );
+  const whole = claims.filter(({ main }) => main || (isDeletion(kind, record) && !leadClaim(claims)?.main));
   return { entries: entries.length > 0 ? entries : whole, judgements };
 }
 

@@ -1,4 +1,7 @@
 import type { Item, Kind } from '../kinds/kind.js';
+import type { ApplyCommand } from '../revert/apply-hint.js';
+import type { RevertReport } from '../revert/ledger.js';
+import type { Refusal } from '../revert/refusal.js';
 import type { Judgement, Risk } from '../risk.js';
 import type { EntryRef, Place } from '../state/entry.js';
 import { plain } from '../text.js';
@@ -17,9 +20,16 @@ export interface ShownDifference extends Judgement, EntryRef {
   absorbed?: true;
   cause?: Write;
   possibleCauses?: Write[];
+  /** Set where a rule that reverts matches. `code` and `reason` say why it is not automatic. */
+  revert?: { mode: 'enforce' | 'dry-run' | 'approve' | 'refuse'; notBefore?: string } & Partial<Refusal>;
+  /** Why an apply would not put it back, or when it would. */
+  applyNote?: string;
 }
 
-export type Ending = 'undone' | 'state-agrees' | 'left-state' | 'imported' | 'deleted';
+export type Ending = 'undone' | 'reverted' | 'state-agrees' | 'left-state' | 'imported' | 'deleted';
+
+export type FindingEvent =
+  'opened' | 'updated' | 'absorbed' | 'closed' | 'reverted' | 'revert-refused' | 'revert-failed' | 'revert-dry-run';
 
 export interface Finding {
   id: string;
@@ -36,7 +46,11 @@ export interface Finding {
   ending?: Ending;
   /** The write that ended it, if one was heard. */
   endedBy?: Write;
-  history: { time: string; event: 'opened' | 'updated' | 'absorbed' | 'closed' }[];
+  /** Set while there is something that a person can approve. `plan` changes whenever that, or its live values, do. */
+  approval?: { plan: string; command: string };
+  /** The applies that would put back what is not being reverted. */
+  apply?: ApplyCommand[];
+  history: { time: string; event: FindingEvent; revert?: RevertReport }[];
 }
 
 /** Each line is made plain first, so the only line breaks are ours. */
@@ -46,7 +60,7 @@ function textOf(item: Item | undefined): string | null {
 
 export function shown(
   kind: Kind,
-  { setting, entry, expected, actual, risk, headline, reason, unconfirmed, conflict, absorbed }: Difference,
+  { setting, entry, expected, actual, risk, headline, reason, unconfirmed, conflict, absorbed, apply }: Difference,
 ): ShownDifference {
   return {
     ...entry,
@@ -60,5 +74,6 @@ export function shown(
     unconfirmed,
     conflict,
     absorbed,
+    applyNote: apply?.note,
   };
 }

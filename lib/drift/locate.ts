@@ -3,8 +3,9 @@ import { termOf } from '../attribution/identifiers.js';
 import type { Listing } from '../attribution/listing.js';
 import { type Mention, mentionsOf } from '../attribution/mentions.js';
 import { foldId } from '../indexing/intent.js';
+import { setsMore, settingsTouched } from '../kinds/calls.js';
 import type { Kind, Resource } from '../kinds/kind.js';
-import { KINDS, settingsTouched } from '../kinds/registry.js';
+import { KINDS } from '../kinds/registry.js';
 import { groupBy, unique } from '../lists.js';
 import { mayShare } from '../state/entry.js';
 import { parseCall } from '../trail/call.js';
@@ -20,9 +21,9 @@ export interface Leads {
 }
 
 export function leadsOf(record: TrailRecord): Leads {
-  const { service, eventName } = record.write;
+  const { service } = record.write;
   const mentions = mentionsOf(record);
-  const calls = KINDS.filter((kind) => kind.service === service && settingsTouched(kind, eventName).length > 0).map(
+  const calls = KINDS.filter((kind) => kind.service === service && settingsTouched(kind, record).length > 0).map(
     (kind) => ({ kind, targets: kind.targets(record) }),
   );
   return {
@@ -33,8 +34,15 @@ export function leadsOf(record: TrailRecord): Leads {
 }
 
 export interface Located {
-  /** Resources of known kinds, to be checked. `compared` is false where no entry declares what the call touches. */
-  resources: { kind: Kind; resource: Resource; compared: boolean }[];
+  /** Resources of known kinds, to be checked. */
+  resources: {
+    kind: Kind;
+    resource: Resource;
+    /** False where no entry declares what the call touches. */
+    compared: boolean;
+    /** The call also set something that is not compared. */
+    setsMore: boolean;
+  }[];
   /** Entries that the call changed in ways that no check will see. */
   attributed: Listing[];
 }
@@ -51,14 +59,19 @@ export function locate(record: TrailRecord, { mentions, calls }: Leads, listings
           .filter((id) => isTarget(id) || names.some(isTarget))
           .map((id) => ({ id, declares: describes?.settings ?? [] })),
       );
-    const touched = settingsTouched(kind, write.eventName);
+    const touched = settingsTouched(kind, record);
     return [...groupBy(described, ({ id }) => foldId(kind, id)).values()].map((group) => ({
       kind,
       resource: { kind: kind.name, id: group[0].id, ...place },
       compared: group.some(({ declares }) => declares.some((name) => touched.includes(name))),
+      setsMore: setsMore(
+        kind,
+        record,
+        group.flatMap(({ declares }) => declares),
+      ),
     }));
   });
-  const compared = resources.filter((found) => found.compared);
+  const compared = resources.filter((found) => found.compared && !found.setsMore);
   // Only a tag call can act on several sorts of resource at once.
   if (compared.length > 0 && !parseCall(write.eventName).tagging) return { resources, attributed: [] };
   const isCompared = ({ describes, type }: Listing): boolean =>

@@ -1,17 +1,25 @@
 import { DriftError } from '../errors.js';
 import { type Intent, resourcesOf } from '../indexing/intent.js';
 import { objectOf, own, parseJson, textOf } from '../json.js';
-import { splitKey } from '../store/keys.js';
+import { sendBurst } from '../notify/burst.js';
+import { rowKey, splitKey } from '../store/keys.js';
 import { parseRecord, type Write } from '../trail/record.js';
-import { check, checkDue } from './check.js';
+import { check, checkAgain } from './check.js';
 import { mostNotable, type Outcome, type RespondContext } from './context.js';
 import { reviewNotice } from './notice.js';
 import { type Decision, respond } from './respond.js';
 import { continueSurvey } from './survey.js';
 import { reviewUnmanaged } from './unmanaged.js';
 
+async function wakeReverter({ reverter }: RespondContext, key: string): Promise<Outcome> {
+  await reverter?.request(rowKey('watch', splitKey(key)[1]));
+  return reverter ? 'waiting' : 'nothing-due';
+}
+
 const WAKERS: Record<string, (context: RespondContext, key: string) => Promise<Outcome>> = {
-  watch: checkDue,
+  watch: (context, key) => checkAgain(context, key, 'timer'),
+  revert: wakeReverter,
+  burst: sendBurst,
   notice: reviewNotice,
   unmanaged: reviewUnmanaged,
   survey: continueSurvey,
@@ -37,6 +45,8 @@ export async function handleMessage(context: RespondContext, body: string): Prom
   const row = textOf(key) ?? '';
   const [prefix] = splitKey(row);
   if (task === 'check' && prefix === 'intent') return { outcome: await checkIntent(context, row), concerns: [row] };
+  if (task === 'verify' && prefix === 'watch')
+    return { outcome: await checkAgain(context, row, 'revert'), concerns: [row] };
   // The catalog is due only when it owes an alert, and the next poll sends that.
   if (task === 'wake')
     return { outcome: (await own(WAKERS, prefix)?.(context, row)) ?? 'nothing-due', concerns: [row] };

@@ -16,6 +16,7 @@ export interface ReleaseContext {
   applying: boolean;
   /** A first check, whose differences are old and go into one summary. */
   survey: boolean;
+  isSkipped(difference: Tracked): boolean;
 }
 
 export interface Release {
@@ -26,10 +27,10 @@ export interface Release {
 /** Decides which new differences to report now, and when to look again at those that a state may yet explain. */
 export function release(
   differences: readonly Tracked[],
-  { now, intent, status, writes, fresh, applying, survey }: ReleaseContext,
+  { now, intent, status, writes, fresh, applying, survey, isSkipped }: ReleaseContext,
 ): Release {
   const pending = differences.filter(
-    ({ reported, cause, setting }) => !reported && !cause?.byDeployer && fresh.includes(setting),
+    (one) => !one.reported && !one.cause?.byDeployer && fresh.includes(one.setting) && !isSkipped(one),
   );
   const movingUntil = ({ setting }: Tracked): number | undefined => {
     const left = departed(intent).filter(({ settings }) => setting in settings || setting === EXISTENCE);

@@ -3,16 +3,19 @@ import type { Listing } from '../attribution/listing.js';
 import { safeParameters } from '../attribution/parameters.js';
 import { subjectIdentifiers } from '../attribution/subject.js';
 import { judgeSelfTampering, judgeTrailTampering } from '../attribution/tampering.js';
+import { GLOBAL_SERVICES } from '../aws/partition.js';
 import { DriftError } from '../errors.js';
 import { type IndexedListing, matchable } from '../indexing/names.js';
 import type { IndexStatus } from '../indexing/status.js';
 import type { WriteAlert } from '../notify/alert.js';
+import { applyCommands } from '../revert/apply-hint.js';
 import { atLeast, type Judgement, judged } from '../risk.js';
+import { isSkipped } from '../rules/match.js';
 import { nameKey, STATUS_KEY } from '../store/keys.js';
 import { CLOUDFORMATION, isDeployer, isManual } from '../trail/actor.js';
 import { parseCall } from '../trail/call.js';
 import { whyHarmless } from '../trail/noise.js';
-import type { TrailRecord } from '../trail/record.js';
+import type { TrailRecord, Write } from '../trail/record.js';
 import { check } from './check.js';
 import { mostNotable, type Outcome, type RespondContext } from './context.js';
 import { type Leads, type Located, leadsOf, locate } from './locate.js';
@@ -41,7 +44,15 @@ function writeAlert(
     write: record.write,
     entries,
     parameters: safeParameters(record, listings),
+    apply: entries.length > 0 ? applyCommands(entries) : undefined,
   };
+}
+
+/** With no listing there is no state, address or type, so only a rule that names none of them can match. */
+function skipsWrite({ rulebook }: RespondContext, write: Write, { risk }: Judgement, listing?: Listing): boolean {
+  const region = GLOBAL_SERVICES.includes(write.service) ? undefined : write.region;
+  const entry = listing && { state: listing.state, addresses: [listing.address], types: [listing.type] };
+  return isSkipped(rulebook.rules, { ...entry, account: write.account, region, actor: write.actor, risk });
 }
 
 async function reportUncompared(
@@ -60,11 +71,14 @@ async function reportUncompared(
     if (isDeployer(write.actor, context.deployers)) return 'deployer';
     // Services change what they run all day long, but can also be a person's proxy.
     if (write.actor.origin === 'service' && !atLeast(judgement.risk, 'high')) return 'service';
+    const heeded = attributed.filter((listing) => tampering || !skipsWrite(context, write, judgement, listing));
+    if (attributed.length > 0 ? heeded.length === 0 : !tampering && skipsWrite(context, write, judgement))
+      return 'skipped';
     const alert = writeAlert(
       record,
       tampering ? 'tampering' : unknown ? 'unknown-target' : 'not-compared',
       judgement,
-      attributed,
+      heeded,
     );
     // No state can explain a kind's call whose target is unknown, and no apply makes one that large.
     return giveNotice(context, alert, unknown && leads.calls.length > 0 ? undefined : leads.terms.map(nameKey));
@@ -72,6 +86,7 @@ async function reportUncompared(
   const created = unmanagedCreation(record, leads, located);
   if (created.length === 0) return 'not-managed';
   if (isDeployer(write.actor, context.deployers)) return 'deployer';
+  if (skipsWrite(context, write, judgeCreation(write))) return 'skipped';
   if (status.unreadable === 0) return noteCreation(context, write, created);
   const reason = 'Some states cannot be read, so there is no telling whether one of them holds it.';
   return giveNotice(
@@ -111,16 +126,21 @@ export async function respond(context: RespondContext, record: TrailRecord): Pro
   const listings = nameKeys.flatMap((key) => (rows.get(key) ?? []) as IndexedListing[]);
   const located = locate(record, leads, matchable(listings, context.clock()));
 
+  const byReverter = (context.reverter && write.actor.role === context.reverter.role) || undefined;
   const outcomes: Outcome[] = [];
   for (const { kind, resource } of located.resources) {
-    const heard = hear(kind, record, byDeployer, context.clock(), await context.digest());
+    const heard = {
+      ...hear(kind, record, byDeployer, context.clock(), await context.digest()),
+      byReverter,
+      rulebook: context.rulebook.version,
+    };
     outcomes.push(
       (await check(context, { ...resource, account: resource.account ?? context.account }, { by: 'write', heard }))
         .outcome,
     );
   }
   // A write that ends a finding was compared after all, with what state said before it absorbed the drift.
-  if (!outcomes.includes('closed') || call.tagging)
+  if (!outcomes.includes('closed') || call.tagging || located.resources.some(({ setsMore }) => setsMore))
     outcomes.push(await reportUncompared(context, record, leads, located, status));
   const concerns = [
     ...located.resources.map(({ resource }) => resource.id),

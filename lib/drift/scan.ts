@@ -8,6 +8,8 @@ import { kindNamed } from '../kinds/registry.js';
 import { LiveReads } from '../kinds/source.js';
 import { batches, groupBy, unique } from '../lists.js';
 import { highest, type Risk, worstFirst } from '../risk.js';
+import { factsAbout, isSkipped } from '../rules/match.js';
+import type { Rule } from '../rules/rule.js';
 import { type EntryRef, mayShare } from '../state/entry.js';
 import { compareSetting, deletion, entryOf } from './compare.js';
 import { type ShownDifference, shown } from './finding.js';
@@ -29,6 +31,8 @@ export interface Unchecked extends EntryRef {
 
 export interface ScanResult {
   checked: number;
+  /** How many differences a rule skips. */
+  skipped: number;
   findings: ScanFinding[];
   unchecked: Unchecked[];
 }
@@ -38,6 +42,8 @@ export interface ScanContext {
   account: string;
   region: string;
   digest: Digest;
+  /** Those that name an actor never match, since a scan knows of none. */
+  rules?: readonly Rule[];
   onProgress(done: number, total: number): void;
 }
 
@@ -53,16 +59,17 @@ interface Subject {
 async function scanOne(
   { resource, claims, settings }: Subject,
   reads: LiveReads,
-  { account, digest }: ScanContext,
+  { account, digest, rules = [] }: ScanContext,
 ): Promise<ScanResult> {
   const kind = kindNamed(resource.kind);
   const lead = leadClaim(claims);
-  if (!lead) return { checked: 0, findings: [], unchecked: [] };
+  if (!lead) return { checked: 0, skipped: 0, findings: [], unchecked: [] };
   const { deleted, read, failed } = await observe(kind, resource, claims, settings, { reads, account });
   const comparison = { kind, claims, account, digest };
-  const differences = deleted
+  const all = deleted
     ? deletion(comparison)
     : read.flatMap(({ name, setting, items }) => compareSetting(name, setting, items, comparison));
+  const differences = all.filter((difference) => !isSkipped(rules, factsAbout(resource, claims, difference)));
   const finding: ScanFinding = {
     ...entryOf(lead),
     id: resource.id,
@@ -76,6 +83,7 @@ async function scanOne(
       : unique(failed.map(({ reason }) => reason));
   return {
     checked: reasons.length === 0 ? 1 : 0,
+    skipped: all.length - differences.length,
     findings: differences.length > 0 ? [finding] : [],
     unchecked:
       reasons.length > 0 ? [{ ...entryOf(lead), type: lead.type, reason: reasons.join('; '), supported: true }] : [],
@@ -114,6 +122,7 @@ export async function scan(index: MemoryIndex, context: ScanContext): Promise<Sc
   }));
   return {
     checked: results.reduce((sum, { checked }) => sum + checked, 0),
+    skipped: results.reduce((sum, { skipped }) => sum + skipped, 0),
     findings: worstFirst(results.flatMap(({ findings }) => findings)),
     unchecked: [...results.flatMap(({ unchecked }) => unchecked), ...unsupported],
   };

@@ -10,6 +10,7 @@ import {
   type Difference,
   deletion,
   EXISTENCE,
+  fingerprintOf,
   liveByKey,
   sameItem,
   statedFor,
@@ -156,11 +157,12 @@ export function track(watch: Watch, { deleted, read }: Observation, context: Tra
   const wasRead = ({ setting }: { setting: string }): boolean =>
     read.some(({ name }) => name === setting) || (setting === EXISTENCE && read.length > 0);
   const reads = { ...watch.reads };
-  for (const { name, setting, items } of read) {
+  for (const one of read) {
+    const { name, setting, items } = one;
     const refs = [...liveByKey(name, setting, items, context)].flatMap(([key, { item }]): [string, string][] =>
       item.ref ? [[key, item.ref]] : [],
     );
-    reads[name] = { at: context.now, refs };
+    reads[name] = { at: context.now, refs, fingerprint: fingerprintOf(one, context) };
     reads[EXISTENCE] = { at: context.now, refs: [] };
   }
   return {

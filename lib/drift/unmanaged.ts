@@ -15,7 +15,7 @@ import { parseCall } from '../trail/call.js';
 import type { Write } from '../trail/record.js';
 import { mostNotable, type Outcome, type RespondContext } from './context.js';
 import type { Finding } from './finding.js';
-import { closeFinding, isOpen } from './lifecycle.js';
+import { closeFinding, isOpen, KEEP_CLOSED } from './lifecycle.js';
 import { judgeCreation } from './unlocated.js';
 
 interface Unmanaged {
@@ -31,7 +31,6 @@ export interface Stray {
 }
 
 const KEEP_DELETIONS = 2 * DAY;
-const KEEP_CLOSED = 90 * DAY;
 
 function nameKeysOf(identifiers: readonly string[]): string[] {
   return unique(identifiers.map((identifier) => nameKey(termOf(identifier))));

@@ -1,8 +1,8 @@
 import type { Digest } from '../digest.js';
 import { foldId } from '../indexing/intent.js';
-import { own } from '../json.js';
+import { effectOf, isDeletion, settingsTouched } from '../kinds/calls.js';
 import type { Effect, Kind, Resource } from '../kinds/kind.js';
-import { kindNamed, settingsTouched } from '../kinds/registry.js';
+import { kindNamed } from '../kinds/registry.js';
 import { unique } from '../lists.js';
 import { rowKey } from '../store/keys.js';
 import type { TrailRecord, Write } from '../trail/record.js';
@@ -15,7 +15,13 @@ export interface HeardWrite {
   /** By setting. `names` are digests of the keys and ids of the items that its record names. */
   effects: Record<string, { does: Effect['does']; names: string[] }>;
   byDeployer: boolean;
+  /** The revert function made it. It is never taken for the cause of a difference. */
+  byReverter?: true;
   heardAt: number;
+  /** The version of the rules when it was heard. */
+  rulebook?: string;
+  /** Set once a revert has undone it. */
+  undone?: true;
   /** Set once its settings have been compared, or someone has been told that they could not be. */
   answered?: true;
 }
@@ -36,8 +42,8 @@ export interface Tracked extends Difference {
 export interface Watch {
   resource: Resource;
   writes: HeardWrite[];
-  /** By setting: when it was last read, and the ids that its items had. */
-  reads: Record<string, { at: number; refs: [key: string, ref: string][] }>;
+  /** By setting: when it was last read, the ids that its items had, and a digest of them all. */
+  reads: Record<string, { at: number; refs: [key: string, ref: string][]; fingerprint?: string }>;
   differences: Tracked[];
   corrections: Correction[];
   /** Every wait is a later read of some settings. */
@@ -58,10 +64,11 @@ export function newWatch(resource: Resource): Watch {
 
 export function hear(kind: Kind, record: TrailRecord, byDeployer: boolean, now: number, digest: Digest): HeardWrite {
   const { write } = record;
-  const deletes = kind.deletes.includes(write.eventName);
-  const effects = settingsTouched(kind, write.eventName).map((name): [string, HeardWrite['effects'][string]] => {
+  const deletes = isDeletion(kind, record);
+  const effects = settingsTouched(kind, record).map((name): [string, HeardWrite['effects'][string]] => {
     // Creating a resource anew replaces every setting; deleting it explains only that it is gone.
-    const effect = own(kind.settings[name]?.writes ?? {}, write.eventName);
+    const setting = kind.settings[name];
+    const effect = setting && effectOf(setting, record);
     if (!effect || effect.does === 'replace') return [name, { does: deletes ? 'remove' : 'replace', names: [] }];
     return [name, { does: effect.does, names: unique(effect.items(record).map(({ key }) => digest(key))) }];
   });

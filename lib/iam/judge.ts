@@ -66,6 +66,11 @@ function beyond(statements: Statement[], others: Statement[], effect: Statement[
     .filter((statement) => !rivals.some((rival) => covers(rival, statement)));
 }
 
+/** Whether `after` may allow a request that `before` does not. It says yes when in doubt. */
+export function allowsMore(before: Statement[], after: Statement[]): boolean {
+  return beyond(after, before, 'Allow').length > 0 || beyond(before, after, 'Deny').length > 0;
+}
+
 function narrows({ operator, key, values }: Condition): boolean {
   const isOpen = values.some((value) => /^\*$|\/0$/.test(value));
   return NARROWING_KEY.test(key) && !/Not|IfExists|Null|ForAllValues/.test(operator) && !isOpen;
@@ -147,7 +152,7 @@ export function judgePolicy(before: Statement[], after: Statement[], use: Policy
       judged('high', 'A Deny statement was removed or weakened', 'What the policy used to forbid may now be allowed.'),
     );
   }
-  if (beyond(before, after, 'Allow').length > 0 || beyond(after, before, 'Deny').length > 0) {
+  if (allowsMore(after, before)) {
     judgements.push(
       judged('medium', 'Access narrowed', 'Nothing is more exposed, but whatever relied on this access will fail.'),
     );

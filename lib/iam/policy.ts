@@ -96,3 +96,8 @@ export function parsePolicy(text: string): Policy | undefined {
     sentences: unique(written.map((statement) => describe(statementOf(statement, (name) => name)))).sort(),
   };
 }
+
+/** IAM returns its documents URL-encoded. Decoding one that is not would mangle any `%` in it. */
+export function decoded(document = ''): string {
+  return document.trimStart().startsWith('{') ? document : decodeURIComponent(document);
+}

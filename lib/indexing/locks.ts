@@ -6,13 +6,14 @@ import { parseS3Uri } from '../aws/s3-objects.js';
 import type { StateLocation } from '../config/schema.js';
 import { locationHolds } from '../state/bucket.js';
 
-/** Whether a backend's lock table holds a lock on a watched state. It is scanned, since a first apply has no state yet. */
-export function holdsLock(aws: Aws, table: string, locations: readonly StateLocation[]): Promise<boolean> {
+/** Names of the watched states that a backend's lock table holds locks on. It is scanned, since a first apply has no state yet. */
+export function lockedInTable(aws: Aws, table: string, locations: readonly StateLocation[]): Promise<string[]> {
+  const tests = locations.map((location) => ({
+    prefix: `${parseS3Uri(location.url).bucket}/`,
+    holds: locationHolds(location),
+  }));
   const isWatched = (id: string): boolean =>
-    locations.some((location) => {
-      const prefix = `${parseS3Uri(location.url).bucket}/`;
-      return id.startsWith(prefix) && locationHolds(location)(id.slice(prefix.length));
-    });
+    tests.some(({ prefix, holds }) => id.startsWith(prefix) && holds(id.slice(prefix.length)));
   return calling('dynamodb:Scan', async () => {
     const pages = paginateScan(
       { client: aws.client(DynamoDBClient, parseArn(table)?.region) },
@@ -24,9 +25,8 @@ export function holdsLock(aws: Aws, table: string, locations: readonly StateLoca
         ProjectionExpression: 'LockID',
       },
     );
-    for await (const { Items = [] } of pages) {
-      if (Items.some(({ LockID }) => isWatched(LockID?.S ?? ''))) return true;
-    }
-    return false;
+    const ids: string[] = [];
+    for await (const { Items = [] } of pages) ids.push(...Items.map(({ LockID }) => LockID?.S ?? ''));
+    return ids.filter(isWatched).map((id) => `s3://${id}`);
   });
 }

@@ -14,12 +14,12 @@ import { tryUpdate } from '../store/update.js';
 import { type Catalog, emptyCatalog, noteProblem, problemAlerts } from './catalog.js';
 import { hearingSubjects, reviewHearing } from './hearing.js';
 import { type IndexContext, indexObject, type Pass, reject, removeState } from './index-object.js';
-import { holdsLock } from './locks.js';
+import { lockedInTable } from './locks.js';
 import type { IndexStatus } from './status.js';
 import { planSurvey } from './survey-plan.js';
 
 /** Raise it when the same state gives different rows, so that an upgrade reads every state again. */
-const INDEX_REVISION = 1;
+const INDEX_REVISION = 2;
 /** Only a state this large could kill the function, so only then is the attempt recorded first. */
 const RISKY_BYTES = 16 * 1024 * 1024;
 const MAX_CRASHES = 3;
@@ -55,7 +55,7 @@ async function listAll({ context, catalog }: Pass): Promise<Listed> {
   // Locks first: an apply uploads its state before it unlocks, so "no lock" then vouches for the listing.
   for (const table of config.lockTables) {
     try {
-      listed.locked = (await holdsLock(aws, table, config.states)) || listed.locked;
+      if ((await lockedInTable(aws, table, config.states)).length > 0) listed.locked = true;
       delete catalog.problems[table];
     } catch (error) {
       noteProblem(catalog, table, describeFailure(error, 'dynamodb:Scan'), clock(), false);
@@ -63,8 +63,8 @@ async function listAll({ context, catalog }: Pass): Promise<Listed> {
   }
   for (const location of config.states) {
     try {
-      const { candidates, locked } = await listLocation(aws, location);
-      listed.locked ||= locked;
+      const { candidates, locks } = await listLocation(aws, location);
+      listed.locked ||= locks.length > 0;
       for (const object of candidates) {
         listed.found.set(uriOf(object), { object, location });
         catalog.objects[uriOf(object)] ??= catalog.listed.includes(location.url) ? {} : { backlog: true };

@@ -34,6 +34,11 @@ export function keyed(key: string): Item {
 
 export const replaces: Effect = { does: 'replace' };
 
+/** For a call that replaces the setting only when it is given this parameter. */
+export function sets(parameter: string): Effect {
+  return { does: 'replace', parameter };
+}
+
 type Naming = (record: TrailRecord) => Item[];
 
 export function adds(items: Naming): Effect {

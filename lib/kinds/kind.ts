@@ -3,6 +3,7 @@ import type { Json, JsonObject } from '../json.js';
 import type { Judgement, Risk } from '../risk.js';
 import type { Place } from '../state/entry.js';
 import type { TrailRecord } from '../trail/record.js';
+import type { Restore } from './restore.js';
 import type { Live } from './source.js';
 
 /** One comparable thing in normal form: a rule, a tag, an attachment, or a setting's single value. */
@@ -18,8 +19,12 @@ export interface Item {
   pinned?: true;
   /** In state: the provider never wrote it, so anything matches. Live: AWS adds it unasked, so state may omit it. */
   loose?: true;
+  /** In state: once it is changed, AWS cannot return to it. */
+  unrepeatable?: true;
   /** It is secret, and `value` is a keyed digest. */
   sealed?: true;
+  /** As its author wrote it, where normal form loses something that a revert needs. It is never stored. */
+  written?: Json;
 }
 
 export interface Change {
@@ -37,7 +42,11 @@ export interface Declaration {
 
 /** What a call does to a setting. */
 export type Effect =
-  | { does: 'replace' }
+  | {
+      does: 'replace';
+      /** Where one call can set many things, the parameter that sets this one. */
+      parameter?: string;
+    }
   | {
       does: 'add' | 'remove' | 'edit';
       /** The items that the record names, by key or by `ref`. Those with text can be judged from the record alone. */
@@ -54,7 +63,7 @@ export interface Setting {
   parts: 'whole' | 'items' | 'extra';
   declared: Record<string, Declaration>;
   live: Live;
-  /** By CloudTrail event name. */
+  /** By CloudTrail event name, less any API version. */
   writes: Record<string, Effect>;
   judge(change: Change, context: { account?: string; declared: Item[] }): Judgement;
   /** The least risk of a change that cannot be judged because the setting is secret. */
@@ -65,6 +74,10 @@ export interface Setting {
   isSecret?(key: string): boolean;
   /** Replaces the secret pieces of an item that is otherwise fit to store. Doing it twice changes nothing. */
   conceal?(item: Item, digest: Digest): Item;
+  /** Absent where it cannot be put back safely. */
+  restore?: Restore;
+  /** When an apply would not put it back, if that is not plain from its entries. */
+  applyNote?: string;
 }
 
 export interface EntryRole {
@@ -89,6 +102,8 @@ export interface Kind {
   creates: string[];
   deletes: string[];
   settings: Record<string, Setting>;
+  /** Parameters of its calls that change nothing, such as the one that names the resource. */
+  incidental?: string[];
   consolePath(id: string, region: string): string;
 }
 

@@ -1,8 +1,10 @@
 import type { Digest } from '../digest.js';
-import { judgePolicy, type PolicyUse } from '../iam/judge.js';
+import { allowsMore, judgePolicy, type PolicyUse } from '../iam/judge.js';
 import { type Condition, holdsSharedSecret, parsePolicy, type Statement } from '../iam/policy.js';
 import { type Json, textOf } from '../json.js';
-import type { Item, Setting } from './kind.js';
+import type { Change, Item, Setting } from './kind.js';
+import { eachItem, type Target } from './restore.js';
+import type { Grant } from './source.js';
 
 /** One item for each policy that is set. `name` is empty where a resource has just one. */
 export function policyItems(policies: [name: string, document: Json | undefined][]): Item[] | 'unreadable' {
@@ -13,7 +15,7 @@ export function policyItems(policies: [name: string, document: Json | undefined]
     const policy = parsePolicy(text);
     if (!policy) return 'unreadable';
     const lines = policy.sentences.map((sentence) => (name ? `${name}: ${sentence}` : sentence));
-    items.push({ key: name, value: policy.statements, text: lines });
+    items.push({ key: name, value: policy.statements, text: lines, written: text });
   }
   return items;
 }
@@ -42,12 +44,31 @@ function concealSharedSecrets(item: Item, digest: Digest): Item {
   };
 }
 
+function sharedSecretsOf(item?: Item): string[] {
+  const conditions = statementsOf(item).flatMap((statement) => statement.conditions);
+  return conditions.flatMap(({ key, values }) => (holdsSharedSecret(key) ? values : []));
+}
+
+/** Puts a document under a name, or with no document deletes what has that name. */
+type WritePolicy = (target: Target, document: string | undefined, name: string) => Promise<unknown>;
+
 /** What every setting that holds policies has in common. */
-export function policySetting(use: PolicyUse): Pick<Setting, 'judge' | 'conceal' | 'secretRisk'> {
+export function policySetting(
+  use: PolicyUse,
+  grants: Grant[],
+  write: WritePolicy,
+): Pick<Setting, 'judge' | 'conceal' | 'secretRisk' | 'restore'> {
+  const put = (target: Target, { expected, actual }: Change): Promise<unknown> =>
+    write(target, expected && String(expected.written), (expected ?? actual)?.key ?? '');
   return {
     judge: ({ expected, actual }, { account }) =>
       judgePolicy(statementsOf(expected), statementsOf(actual), use, account),
     conceal: concealSharedSecrets,
     secretRisk: 'high',
+    restore: eachItem(grants, put, {
+      widens: ({ expected, actual }) => allowsMore(statementsOf(actual), statementsOf(expected)),
+      losesSecret: ({ expected, actual }) =>
+        sharedSecretsOf(actual).some((secret) => !sharedSecretsOf(expected).includes(secret)),
+    }),
   };
 }

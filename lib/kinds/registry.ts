@@ -2,12 +2,14 @@ import { DriftError } from '../errors.js';
 import { own } from '../json.js';
 import { groupBy, unique } from '../lists.js';
 import type { Entry } from '../state/entry.js';
-import { iamRole } from './iam-role.js';
+import { iamRole } from './iam-role/index.js';
 import type { Kind } from './kind.js';
+import { lambdaFunction } from './lambda-function.js';
 import { s3Bucket } from './s3-bucket/index.js';
 import { securityGroup } from './security-group/index.js';
+import type { Grant } from './source.js';
 
-export const KINDS: readonly Kind[] = [securityGroup, iamRole, s3Bucket];
+export const KINDS: readonly Kind[] = [securityGroup, iamRole, s3Bucket, lambdaFunction];
 
 export function kindNamed(name: string): Kind {
   const kind = KINDS.find((candidate) => candidate.name === name);
@@ -15,21 +17,24 @@ export function kindNamed(name: string): Kind {
   return kind;
 }
 
-export function coverageOf({ type, attributes }: Entry): 'attributed' | 'compared' {
-  return KINDS.some(({ entries }) => own(entries, type)?.ids(attributes).length) ? 'compared' : 'attributed';
+export type Coverage = 'attributed' | 'compared' | 'revertible';
+
+export function coverageOf({ type, attributes }: Entry): Coverage {
+  const kinds = KINDS.filter(({ entries }) => own(entries, type)?.ids(attributes).length);
+  if (kinds.length === 0) return 'attributed';
+  const settings = kinds.flatMap((kind) => Object.values(kind.settings));
+  return settings.some(({ declared, restore }) => restore && own(declared, type)) ? 'revertible' : 'compared';
 }
 
-/** The settings of a kind that a call can touch. Creating or deleting touches them all. */
-export function settingsTouched(kind: Kind, eventName: string): string[] {
-  const whole = kind.creates.includes(eventName) || kind.deletes.includes(eventName);
-  return Object.entries(kind.settings).flatMap(([name, { writes }]) => (whole || own(writes, eventName) ? name : []));
-}
-
-/** What the kinds need in order to read live, by resource pattern. */
-export function readGrants(): { resource: string; actions: string[] }[] {
-  const sources = KINDS.flatMap(({ settings }) => Object.values(settings).map(({ live }) => live.source));
-  return [...groupBy(sources, ({ resource }) => resource)].map(([resource, group]) => ({
+/** One grant for each resource pattern. */
+export function mergeGrants(grants: readonly Grant[]): Grant[] {
+  return [...groupBy(grants, ({ resource }) => resource)].map(([resource, group]) => ({
     resource,
     actions: unique(group.flatMap(({ actions }) => actions)).sort(),
   }));
+}
+
+/** What the kinds need in order to read live. */
+export function readGrants(): Grant[] {
+  return mergeGrants(KINDS.flatMap(({ settings }) => Object.values(settings).map(({ live }) => live.source)));
 }

@@ -6,12 +6,14 @@ import type { Item } from './kind.js';
 
 export type Reading<T> = { status: 'read'; value: T } | { status: 'missing' } | ({ status: 'failed' } & Failure);
 
-/** One way to read resources live. Settings that share a source share its calls. */
-export interface Source<T> {
-  /** The respond function's role is built from these. */
+export interface Grant {
   actions: string[];
-  /** What the grant is limited to, with `{partition}` and `{account}` to fill in. */
+  /** What it is limited to, with `{partition}`, `{region}` and `{account}` to fill in. */
   resource: string;
+}
+
+/** One way to read resources live. Settings that share a source share its calls, and the roles are built from its grant. */
+export interface Source<T> extends Grant {
   read(aws: Aws, ids: string[], region?: string): Promise<Map<string, Reading<T>>>;
 }
 
@@ -52,8 +54,6 @@ export function from<T>(source: Source<T>, items: (value: T) => Item[] | 'unread
     },
   };
 }
-
-type Grant = Pick<Source<unknown>, 'actions' | 'resource'>;
 
 // Low, because the account's API limits are shared with its owners.
 const limit = pLimit(4);

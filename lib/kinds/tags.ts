@@ -5,6 +5,7 @@ import { textsAt } from '../trail/fields.js';
 import type { TrailRecord } from '../trail/record.js';
 import { keyed } from './declare.js';
 import type { Declaration, Item, Setting } from './kind.js';
+import { eachItem, type Restore } from './restore.js';
 import type { Live } from './source.js';
 
 /** Tags under `aws:` are AWS's own, and the provider leaves them out. */
@@ -12,6 +13,10 @@ export function tagItems(tags: readonly { Key?: string; Value?: string }[] = [])
   return tags
     .filter(({ Key = '' }) => !Key.startsWith('aws:'))
     .map(({ Key = '', Value = '' }) => ({ key: Key, value: Value, text: [`${Key} = ${Value}`] }));
+}
+
+export function tagOf({ key, value }: Item): { Key: string; Value: string } {
+  return { Key: key, Value: String(value) };
 }
 
 function fromMap(tags: JsonObject): Item[] {
@@ -33,7 +38,27 @@ export function namedTags({ request }: TrailRecord): Item[] {
   return [...textsAt(request, 'key'), ...textsOf(request.tagKeys)].map(keyed);
 }
 
-export function tags(types: string[], live: Live, writes: Setting['writes'], parts: Setting['declared'] = {}): Setting {
+export function restoreEc2Tags(resource: string): Restore {
+  return eachItem(
+    [{ actions: ['ec2:CreateTags', 'ec2:DeleteTags'], resource }],
+    async (target, { expected, actual }) => {
+      const { EC2Client, CreateTagsCommand, DeleteTagsCommand } = await import('@aws-sdk/client-ec2');
+      const client = target.aws.client(EC2Client, target.region);
+      const Resources = [target.id];
+      return expected
+        ? client.send(new CreateTagsCommand({ Resources, Tags: [tagOf(expected)] }))
+        : client.send(new DeleteTagsCommand({ Resources, Tags: [{ Key: actual?.key }] }));
+    },
+  );
+}
+
+export function tags(
+  types: string[],
+  live: Live,
+  writes: Setting['writes'],
+  restore: Restore,
+  parts: Setting['declared'] = {},
+): Setting {
   return {
     label: 'tag',
     parts: 'extra',
@@ -48,5 +73,6 @@ export function tags(types: string[], live: Live, writes: Setting['writes'], par
       ),
     secretRisk: 'low',
     isSecret: (key) => SECRET_NAME.test(key),
+    restore,
   };
 }

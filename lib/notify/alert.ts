@@ -1,5 +1,7 @@
 import type { Parameter } from '../attribution/parameters.js';
 import type { Finding } from '../drift/finding.js';
+import type { ApplyCommand } from '../revert/apply-hint.js';
+import type { RevertReport } from '../revert/ledger.js';
 import type { Judgement, Risk } from '../risk.js';
 import type { EntryRef } from '../state/entry.js';
 import type { Write } from '../trail/record.js';
@@ -11,6 +13,8 @@ export interface FindingAlert {
   risk: Risk;
   finding: Finding;
   notes: string[];
+  /** Set where the alert tells how a revert ended. */
+  revert?: RevertReport;
 }
 
 /** One write, whose result was not compared. */
@@ -20,6 +24,8 @@ export interface WriteAlert extends Judgement {
   write: Write;
   entries: (EntryRef & { id: string })[];
   parameters: Parameter[];
+  /** The applies that may put it back. */
+  apply?: ApplyCommand[];
 }
 
 export interface Summary {
@@ -48,6 +54,19 @@ export interface ProblemAlert {
 }
 
 export type Alert = FindingAlert | WriteAlert | SummaryAlert | ProblemAlert;
+
+/** Stands for a burst of alerts on the topic. Each of them has had its own event, so this has none. */
+export interface GroupAlert {
+  type: 'group';
+  of: 'finding' | 'write';
+  risk: Risk;
+  actor?: string;
+  since: number;
+  count: number;
+  members: { subject: string; entry?: EntryRef; finding?: string }[];
+}
+
+export type Sendable = Alert | GroupAlert;
 
 export function findingAlert(finding: Finding, notes: string[] = []): FindingAlert {
   return { type: 'finding', risk: finding.peakRisk, finding, notes };

@@ -3,12 +3,14 @@ import { groupBy, unique, uniqueBy } from '../lists.js';
 import type { Write } from '../trail/record.js';
 import type { FindingAlert } from './alert.js';
 import { beforeAndAfter, capitalised, caveatsOf, field, recordLink, when, where, whoLines } from './phrases.js';
+import { byHandLines, OUTCOME_TAGS, outcomeLines, remedyLines } from './revert-text.js';
 import type { Draft } from './text.js';
 
 const MAX_DIFFERENCES = 50;
 
 const ENDINGS: Record<Ending, [subject: string, sentence: string]> = {
   undone: ['Change undone', 'It matches its state again.'],
+  reverted: ['Change reverted', 'It matches its state again.'],
   'state-agrees': ['Change now in state', 'Its state now declares what is live.'],
   'left-state': [
     'No longer watched',
@@ -60,7 +62,13 @@ function changeLines(group: [ShownDifference, ...ShownDifference[]], finding: Fi
   ];
 }
 
-function nextSteps({ status, stage }: Finding): string[] {
+function nextSteps({ status, stage, differences }: Finding): string[] {
+  if (differences.every(({ revert }) => revert?.mode === 'enforce')) {
+    return [
+      'If the change is needed, ask the owners of the state to add it to the Terraform code.',
+      'You will get a notice of how the revert ends.',
+    ];
+  }
   if (status === 'unmanaged') {
     return [
       'If it is not needed, delete it.',
@@ -83,7 +91,7 @@ function nextSteps({ status, stage }: Finding): string[] {
   ];
 }
 
-export function findingText({ finding, notes }: FindingAlert): Draft {
+export function findingText({ finding, notes, revert }: FindingAlert): Draft {
   const { resource, entry, differences, history } = finding;
   const target = resource.name ?? resource.id;
   const place = [
@@ -91,21 +99,33 @@ export function findingText({ finding, notes }: FindingAlert): Draft {
     ...(entry ? [field('Entry', entry.address), field('State', entry.state)] : []),
   ];
   const footer = `Finding ${finding.id}, opened ${when(history[0]?.time ?? '')}`;
+  const outcome = revert ? outcomeLines(revert) : [];
+  const headline = capitalised(differences[0]?.headline ?? '');
   if (finding.ending) {
     const [subject, sentence] = ENDINGS[finding.ending];
     const was = unique(differences.map(({ headline, risk }) => `* ${capitalised(headline)} [${risk} risk]`));
     return {
-      subject: `[CLOSED] ${subject}: ${resource.label} ${target}`,
+      subject:
+        finding.ending === 'reverted' && revert?.outcome === 'reverted'
+          ? `[REVERTED] ${headline}: ${target}`
+          : `[CLOSED] ${subject}: ${resource.label} ${target}`,
       sections: [
         [`The finding on ${nameOf(finding)} is closed. ${sentence}`],
-        [...(finding.endedBy ? whoLines(finding.endedBy) : []), ...place],
+        outcome,
+        [
+          ...(finding.endedBy ? whoLines(finding.endedBy) : []),
+          ...(finding.ending === 'reverted' ? whoSection(finding) : []),
+          ...place,
+        ],
         ['WHAT IT WAS', ...was],
         [footer],
       ],
     };
   }
   const event = history.at(-1)?.event;
-  const headline = capitalised(differences[0]?.headline ?? '');
+  const lead = event === 'absorbed' ? 'Still open: ' : event === 'updated' ? 'Update: ' : '';
+  const tag =
+    revert?.outcome === 'reverted' ? '[PARTLY REVERTED] Still open: ' : revert && `[${OUTCOME_TAGS[revert.outcome]}] `;
   const [cause] = differences.flatMap((difference) => difference.cause ?? []);
   const opening =
     finding.status === 'unmanaged'
@@ -114,8 +134,9 @@ export function findingText({ finding, notes }: FindingAlert): Draft {
   const changes = groupBy(differences.slice(0, MAX_DIFFERENCES), ({ setting }) => setting);
   const hidden = differences.length - MAX_DIFFERENCES;
   return {
-    subject: `[${finding.risk.toUpperCase()}] ${event === 'absorbed' ? 'Still open: ' : event === 'updated' ? 'Update: ' : ''}${headline}: ${target}`,
+    subject: `${tag ?? `[${finding.risk.toUpperCase()}] ${lead}`}${headline}: ${target}`,
     sections: [
+      outcome,
       [opening],
       [...whoSection(finding), ...place],
       [
@@ -124,7 +145,8 @@ export function findingText({ finding, notes }: FindingAlert): Draft {
         ...(hidden > 0 ? [`... and ${hidden} more of no higher risk.`] : []),
       ],
       notes.map((note) => field('Note', note)),
-      ['WHAT TO DO NEXT', ...nextSteps(finding).map((step) => `* ${step}`)],
+      remedyLines(finding),
+      ['WHAT TO DO NEXT', ...nextSteps(finding).map((step) => `* ${step}`), ...byHandLines(finding)],
       [
         ...(resource.link && finding.status !== 'deleted' ? [field('Console', resource.link)] : []),
         ...(cause ? [field('Record', recordLink(cause))] : []),

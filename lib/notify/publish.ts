@@ -1,20 +1,20 @@
 import type { Aws } from '../aws/clients.js';
 import { DriftError } from '../errors.js';
-import type { Alert } from './alert.js';
+import type { Alert, Sendable } from './alert.js';
 import { DETAIL_TYPES, EVENT_SOURCE, eventDetail } from './event.js';
 import { renderText } from './text.js';
 
 export const CHANNELS = ['topic', 'bus'] as const;
 export type Channel = (typeof CHANNELS)[number];
 
-export type Publish = (alert: Alert, channel: Channel) => Promise<void>;
+export type Publish = (alert: Sendable, channel: Channel) => Promise<void>;
 
-async function toTopic(aws: Aws, TopicArn: string, alert: Alert): Promise<void> {
+async function toTopic(aws: Aws, TopicArn: string, alert: Sendable): Promise<void> {
   const { SNSClient, PublishCommand } = await import('@aws-sdk/client-sns');
   const { subject, body } = renderText(alert);
   const MessageAttributes = {
     risk: { DataType: 'String', StringValue: alert.risk },
-    type: { DataType: 'String', StringValue: alert.type },
+    type: { DataType: 'String', StringValue: alert.type === 'group' ? alert.of : alert.type },
   };
   await aws
     .client(SNSClient)
@@ -30,5 +30,8 @@ async function toBus(aws: Aws, alert: Alert): Promise<void> {
 }
 
 export function publisher(aws: Aws, topicArn: string): Publish {
-  return (alert, channel) => (channel === 'topic' ? toTopic(aws, topicArn, alert) : toBus(aws, alert));
+  return async (alert, channel) => {
+    if (channel === 'topic') await toTopic(aws, topicArn, alert);
+    else if (alert.type !== 'group') await toBus(aws, alert);
+  };
 }

@@ -1,9 +1,10 @@
 import { GLOBAL_SERVICES } from '../aws/partition.js';
 import { RISKS } from '../risk.js';
 import { counted, plain, shorten } from '../text.js';
-import type { Alert, ProblemAlert, SummaryAlert, WriteAlert } from './alert.js';
+import type { GroupAlert, ProblemAlert, Sendable, SummaryAlert, WriteAlert } from './alert.js';
 import { findingText } from './finding-text.js';
 import { field, recordLink, where, whoLines } from './phrases.js';
+import { applyLines } from './revert-text.js';
 
 export interface Draft {
   subject: string;
@@ -35,7 +36,7 @@ const EXPLANATIONS: Record<WriteAlert['cause'], [opening: string, next: string]>
   ],
 };
 
-function writeText({ cause, risk, headline, reason, write, entries, parameters }: WriteAlert): Draft {
+function writeText({ cause, risk, headline, reason, write, entries, parameters, apply }: WriteAlert): Draft {
   const [opening, next] = EXPLANATIONS[cause];
   const place = { account: write.account, region: GLOBAL_SERVICES.includes(write.service) ? undefined : write.region };
   const listed = parameters.map(({ name, value }) => `* ${name}${value === undefined ? '' : ` = ${value}`}`);
@@ -53,7 +54,14 @@ function writeText({ cause, risk, headline, reason, write, entries, parameters }
         field('Why', reason),
       ],
       listed.length > 0 ? ['PARAMETERS (only numbers, switches and identifiers are shown)', ...listed] : [],
-      ['WHAT TO DO NEXT', `* ${next}`],
+      [
+        'WHAT TO DO NEXT',
+        `* ${next}`,
+        ...applyLines(apply),
+        ...(apply
+          ? ['* An apply does not remove what the call added beside the entry, such as a new rule or permission.']
+          : []),
+      ],
       [field('Record', recordLink(write))],
     ],
   };
@@ -112,8 +120,28 @@ function problemText({ risk, resolved, problems }: ProblemAlert): Draft {
   };
 }
 
-function draftOf(alert: Alert): Draft {
+function groupText({ risk, actor, count, members }: GroupAlert): Draft {
+  const lines = members.map(({ subject, entry, finding }) =>
+    [`* ${subject}`, entry && `${entry.address} in ${entry.state}`, finding && `finding ${finding}`]
+      .filter(Boolean)
+      .join(', '),
+  );
+  return {
+    subject: `[${risk.toUpperCase()}] ${counted(count, 'more alert')}${actor ? ` about changes by ${actor}` : ''}`,
+    sections: [
+      ['These came too fast to be sent one by one. Each has its own event on EventBridge.'],
+      [...lines, ...(count > members.length ? [`... and ${count - members.length} more`] : [])],
+      members.some(({ finding }) => finding)
+        ? ['WHAT TO DO NEXT', '* Run `drift-responder show FINDING` to see one in full, with the ways to put it back.']
+        : [],
+    ],
+  };
+}
+
+function draftOf(alert: Sendable): Draft {
   switch (alert.type) {
+    case 'group':
+      return groupText(alert);
     case 'finding':
       return findingText(alert);
     case 'write':
@@ -136,7 +164,7 @@ function fitted(sections: string[][]): string {
   }
 }
 
-export function renderText(alert: Alert): { subject: string; body: string } {
+export function renderText(alert: Sendable): { subject: string; body: string } {
   const { subject, sections } = draftOf(alert);
   const lines = sections
     .filter((section) => section.length > 0)

@@ -23,7 +23,8 @@ export function locationHolds(location: StateLocation): (key: string) => boolean
 
 export interface LocationContents {
   candidates: S3Object[];
-  locked: boolean;
+  /** Names of the states that have a lock file. */
+  locks: string[];
 }
 
 export async function listLocation(aws: Aws, location: StateLocation): Promise<LocationContents> {
@@ -37,9 +38,9 @@ export async function listLocation(aws: Aws, location: StateLocation): Promise<L
     candidates: objects.filter(
       (object) => isNamed(object) || (holds(object.key) && mayBeState(object.key, object.size)),
     ),
-    locked: objects.some(
-      (object) => object.key.endsWith(LOCK_SUFFIX) && holds(object.key.slice(0, -LOCK_SUFFIX.length)),
-    ),
+    locks: objects
+      .filter((object) => object.key.endsWith(LOCK_SUFFIX) && holds(object.key.slice(0, -LOCK_SUFFIX.length)))
+      .map((object) => uriOf(object).slice(0, -LOCK_SUFFIX.length)),
   };
 }
 

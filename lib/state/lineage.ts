@@ -15,17 +15,22 @@ export function pedigreeOf({ name, lineage, serial, entries }: State): Pedigree 
   return { name, lineage, serial, sample: hashes.sort().slice(0, 8) };
 }
 
-/**
- * The newer state that this one is a copy of, if any. A shared lineage alone is not enough: people start new
- * states by copying old ones.
- */
+/** A shared lineage alone is not enough: people start new states by copying old ones. */
+function areTwins(a: Pedigree, b: Pedigree): boolean {
+  const isSameLineage = a.lineage !== undefined && a.lineage === b.lineage;
+  return a.name !== b.name && isSameLineage && a.sample.some((entry) => b.sample.includes(entry));
+}
+
+/** A state that this one is a copy of, or that is a copy of it. */
+export function twinOf(state: Pedigree, others: readonly Pedigree[]): Pedigree | undefined {
+  return others.find((other) => areTwins(state, other));
+}
+
+/** The newer state that this one is a copy of, if any. */
 export function supersededBy(state: Pedigree, others: readonly Pedigree[]): Pedigree | undefined {
   const byRank = (a: Pedigree, b: Pedigree): number =>
     b.serial - a.serial || a.name.length - b.name.length || (a.name < b.name ? -1 : 1);
-  return others
-    .filter((other) => other.name !== state.name && state.lineage !== undefined && other.lineage === state.lineage)
-    .filter((other) => other.sample.some((entry) => state.sample.includes(entry)) && byRank(other, state) < 0)
-    .sort(byRank)[0];
+  return others.filter((other) => areTwins(state, other) && byRank(other, state) < 0).sort(byRank)[0];
 }
 
 export function conflictMessage(winner: Pedigree): string {

@@ -3,7 +3,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import type { AttributeValue } from '@aws-sdk/client-dynamodb';
 import { DriftError } from '../errors.js';
 import { SECOND } from '../time.js';
-import { DUE_INDEX } from './keys.js';
+import { DUE_INDEX, FINDING_INDEX } from './keys.js';
 
 export type TableItem = Record<string, AttributeValue>;
 
@@ -13,6 +13,8 @@ export interface Row<T> {
   dueAt?: number;
   /** DynamoDB deletes it some days after this. Nothing may rely on it being gone. */
   expiresAt?: number;
+  /** The id of the finding that it holds. */
+  findingId?: string;
 }
 
 const FORMAT = 1;
@@ -26,11 +28,14 @@ export interface Encoded {
   chunks: TableItem[];
 }
 
-export function encode(key: string, { value, dueAt, expiresAt }: Row<unknown>): Encoded {
+export function encode(key: string, { value, dueAt, expiresAt, findingId }: Row<unknown>): Encoded {
   const expiry: TableItem = expiresAt === undefined ? {} : { expiresAt: { N: String(Math.ceil(expiresAt / SECOND)) } };
   const due: TableItem =
     dueAt === undefined ? {} : { [DUE_INDEX.partition]: { S: 'due' }, [DUE_INDEX.sort]: { N: String(dueAt) } };
-  const head: TableItem = { pk: { S: key }, format: { N: String(FORMAT) }, ...expiry, ...due };
+  const listed: TableItem = findingId
+    ? { [FINDING_INDEX.partition]: { S: 'finding' }, [FINDING_INDEX.sort]: { S: findingId } }
+    : {};
+  const head: TableItem = { pk: { S: key }, format: { N: String(FORMAT) }, ...expiry, ...due, ...listed };
   const json = JSON.stringify(value);
   if (json.length <= COMPRESS_ABOVE) return { head: { ...head, json: { S: json } }, chunks: [] };
   const packed = gzipSync(json);

@@ -6,9 +6,16 @@ export const CATALOG_KEY = 'catalog';
 export const DIGEST_KEY = 'digest-key';
 
 /** Rows that the respond function writes. Its role is limited to these prefixes. */
-export const RESPOND_PREFIXES = ['watch', 'notice', 'unmanaged', 'stray', 'survey'] as const;
+export const RESPOND_PREFIXES = ['watch', 'notice', 'unmanaged', 'stray', 'survey', 'burst'] as const;
 
-type Prefix = (typeof RESPOND_PREFIXES)[number] | 'intent' | 'name' | 'state' | 'manifest' | 'page';
+/** Rows that the revert function writes, and no other function can. */
+export const REVERT_PREFIXES = ['revert', 'breaker'] as const;
+
+/** The kill switch, which only people write. */
+export const PAUSE_KEY = 'paused';
+
+type Prefix =
+  (typeof RESPOND_PREFIXES | typeof REVERT_PREFIXES)[number] | 'intent' | 'name' | 'state' | 'manifest' | 'page';
 
 export function rowKey(prefix: Prefix, ...parts: (string | number | undefined)[]): string {
   return `${prefix}#${parts.map((part) => part ?? '').join('#')}`;
@@ -30,3 +37,6 @@ export function strayKey(name: string): string {
 }
 
 export const DUE_INDEX = { name: 'due', partition: 'due', sort: 'dueAt' } as const;
+
+/** Leads from a finding's id to its row. */
+export const FINDING_INDEX = { name: 'findings', partition: 'listed', sort: 'findingId' } as const;

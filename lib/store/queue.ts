@@ -3,7 +3,7 @@ import { DriftError } from '../errors.js';
 import { batches } from '../lists.js';
 
 /** What the functions ask of each other. A task holds a row's key and nothing to be trusted. */
-export type Task = { task: 'wake'; key: string } | { task: 'check'; key: string } | { task: 'sync' };
+export type Task = { task: 'wake' | 'check' | 'verify'; key: string } | { task: 'sync' };
 
 export type Enqueue = (tasks: readonly Task[]) => Promise<void>;
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DriftError } from '../errors.js';
-import type { Alert } from '../notify/alert.js';
+import { objectOf, textOf } from '../json.js';
+import type { Sendable } from '../notify/alert.js';
 import { CHANNELS, type Channel, type Publish } from '../notify/publish.js';
 import { type Clock, MINUTE, SECOND } from '../time.js';
 import type { Row } from './codec.js';
@@ -15,18 +16,21 @@ export interface Store {
   leaseDuration: number;
 }
 
-/** A row that is changed under a lease, with the alerts that it still owes. */
+/** A row that is changed under a lease, with the alerts that it still owes. It is listed under its content's `finding`. */
 export interface Guarded<T> {
   content?: T;
-  outbox: { alert: Alert; channel: Channel }[];
+  outbox: { alert: Sendable; channel: Channel }[];
 }
 
 export interface Step<T, Result> extends Row<T | undefined> {
-  alerts?: Alert[];
+  alerts?: Sendable[];
   result: Result;
 }
 
-type Work<T, Result> = (stored: T | undefined, checkpoint: (value: T) => Promise<void>) => Promise<Step<T, Result>>;
+type Work<T, Result> = (
+  stored: T | undefined,
+  checkpoint: (value: T, dueAt?: number) => Promise<void>,
+) => Promise<Step<T, Result>>;
 
 async function runLeased<T, Result>(store: Store, lease: Lease<Guarded<T>>, work: Work<T, Result>): Promise<Result> {
   try {
@@ -38,10 +42,11 @@ async function runLeased<T, Result>(store: Store, lease: Lease<Guarded<T>>, work
       dueAt,
       expiresAt,
       result,
-    } = await work(stored?.content, (value) => lease.save({ value: { content: value, outbox } }));
+    } = await work(stored?.content, (value, due) => lease.save({ value: { content: value, outbox }, dueAt: due }));
+    const findingId = textOf(objectOf(objectOf(content).finding).id);
     outbox.push(...alerts.flatMap((alert) => CHANNELS.map((channel) => ({ alert, channel }))));
     // Saved before it is sent, so a crash repeats an alert but cannot lose one.
-    const owing = (): Row<Guarded<T>> => ({ value: { content, outbox }, dueAt: store.clock() + MINUTE });
+    const owing = (): Row<Guarded<T>> => ({ value: { content, outbox }, dueAt: store.clock() + MINUTE, findingId });
     if (outbox.length > 0) await lease.save(owing());
     try {
       for (const { alert, channel } of [...outbox]) {
@@ -52,7 +57,7 @@ async function runLeased<T, Result>(store: Store, lease: Lease<Guarded<T>>, work
       await lease.finish(owing());
       throw error;
     }
-    await lease.finish(content === undefined ? undefined : { value: { content, outbox }, dueAt, expiresAt });
+    await lease.finish(content === undefined ? undefined : { value: { content, outbox }, dueAt, expiresAt, findingId });
     return result;
   } catch (error) {
     // If this fails too the lease just runs out, and the first error is the one that matters.

@@ -10,6 +10,8 @@ export interface Actor {
   arn?: string;
   /** The full ARN of the session's role, which AWS sets. */
   role?: string;
+  /** AWS's own id for the user, or for the role and its session. */
+  principalId?: string;
   /** The service that made the call, which AWS sets. */
   via?: string;
   consoleSession: boolean;
@@ -64,6 +66,7 @@ export function actorOf(record: JsonObject): Actor {
         : originOf(textOf(record.userAgent) ?? '', via, consoleSession),
     arn: textOf(identity.arn),
     role: textOf(objectOf(objectOf(identity.sessionContext).sessionIssuer).arn),
+    principalId: textOf(identity.principalId),
     via,
     consoleSession,
     sourceAddress,

@@ -36,7 +36,10 @@ afterAll(() => emulator?.stop());
 
 test('scan exits 0 for no drift, and 2 with the differences once there is some', async () => {
   const clean = await scan(`s3://${STATE_BUCKET}`);
-  expect([clean.code, clean.json()]).toEqual([0, { checked: 3, findings: [], unchecked: [], problems: [] }]);
+  expect([clean.code, clean.json()]).toEqual([
+    0,
+    { checked: 3, skipped: 0, findings: [], unchecked: [], problems: [] },
+  ]);
   await changes.editRule(group, 22, '0.0.0.0/0');
   await changes.deletePublicAccessBlock('acme-assets');
   const drifted = await scan(state.url);

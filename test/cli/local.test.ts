@@ -37,7 +37,7 @@ describe('inventory', () => {
           id: 'orders',
           coverage: 'attributed',
         },
-        { state: STATE, address: 'aws_iam_role.app', type: 'aws_iam_role', id: 'app', coverage: 'compared' },
+        { state: STATE, address: 'aws_iam_role.app', type: 'aws_iam_role', id: 'app', coverage: 'revertible' },
       ],
       problems: [],
     });

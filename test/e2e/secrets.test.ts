@@ -55,13 +55,8 @@ beforeAll(async () => {
     policy: policy('canary-policy'),
   };
 
+  await state.function('api', { TOKEN: 'canary-environment' });
   Object.assign(state.entries, {
-    'aws_lambda_function.api': {
-      id: 'api',
-      function_name: 'api',
-      arn: `arn:aws:lambda:us-east-1:${ACCOUNT}:function:api`,
-      environment: [{ variables: { TOKEN: 'canary-environment' } }],
-    },
     'aws_ssm_parameter.password': {
       id: '/db/password',
       name: '/db/password',
@@ -88,6 +83,7 @@ beforeAll(async () => {
   lab = await Lab.deploy(emulator, { config: `${folder}/drift-responder.yaml` });
   await lab.runner.settle();
 
+  await changes.setVariables('api', { TOKEN: 'canary-live-environment' });
   const logged = [
     await changes.editRule(group, 22, '192.0.2.0/24'),
     await changes.tag(group, 'DbPassword', 'canary-live-tag'),
@@ -141,6 +137,7 @@ test('changed secrets are reported as changed, with no value, in mail and in eve
     'Secret inbound rule added',
     'Secret inline policy changed',
     'read: (hidden)',
+    'TOKEN: (hidden)',
     'aws_lambda_function.api',
     'environment.variables.TOKEN',
     'timeout = 30',

@@ -256,13 +256,13 @@ test("the bucket's settings are left alone, and its S3 events are used where it 
   expect((await onlyMail(lab)).subject).toContain('pushed');
 });
 
-test('the respond function uses the table only by key, and only with conditions when it writes', () => {
+test('the respond function uses the table only by key, and writes only with conditions or to a counter', () => {
   const calls = lab.proxy.calls.filter(({ caller, action }) => caller === 'respond' && action.startsWith('dynamodb:'));
   const writes = calls.filter(({ action }) => action !== 'dynamodb:BatchGetItem');
   expect(new Set(writes.map(({ action }) => action))).toEqual(
     new Set(['dynamodb:UpdateItem', 'dynamodb:PutItem', 'dynamodb:DeleteItem']),
   );
-  expect(writes.filter(({ body }) => !JSON.parse(body).ConditionExpression)).toEqual([]);
+  expect(writes.filter(({ body }) => !JSON.parse(body).ConditionExpression && !body.includes('ADD sent'))).toEqual([]);
 });
 
 test.each([

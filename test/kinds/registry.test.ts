@@ -11,6 +11,18 @@ test.each(readGrants().flatMap(({ actions }) => actions))('%s exists, and only r
   expect(['Read', 'List']).toContain((await iamActionDetails(service, name)).accessLevel);
 });
 
+const actionsOf = (restore) => [...new Set(restore?.grants.flatMap(({ actions }) => actions))];
+
+test('every action that a revert uses exists, and is limited to a sort of resource', async () => {
+  const grants = KINDS.flatMap(({ settings }) =>
+    Object.values(settings).flatMap(({ restore }) => restore?.grants ?? []),
+  );
+  for (const { actions, resource } of grants) {
+    expect(resource).toMatch(/^arn:/);
+    for (const action of actions) expect([action, await iamActionExists(...action.split(':'))]).toEqual([action, true]);
+  }
+});
+
 test.each(KINDS.map((kind) => [kind.name, kind]))(
   'every type of %s declares a setting, and no call of it is taken for noise',
   (_, kind) => {
@@ -33,17 +45,18 @@ test('docs/coverage.md is what the registry says', async () => {
     '',
     `${code([...creates, ...deletes])} check every setting.`,
     '',
-    '| Setting | Declared by | Checked after | Read with |',
-    '| --- | --- | --- | --- |',
+    '| Setting | Declared by | Checked after | Read with | Reverted with |',
+    '| --- | --- | --- | --- | --- |',
     ...Object.entries(settings).map(
-      ([name, { declared, writes, live }]) =>
-        `| ${[[name], Object.keys(declared), Object.keys(writes), live.source.actions].map(code).join(' | ')} |`,
+      ([name, { declared, writes, live, restore }]) =>
+        `| ${[[name], Object.keys(declared), Object.keys(writes), live.source.actions, actionsOf(restore)].map(code).join(' | ')} |`,
     ),
   ]);
   const preamble = [
     '# Coverage',
     '',
-    'These settings are compared with what is live. Every other type, and every other call on these, is',
+    'These settings are compared with what is live, and those with actions in the last column can be [reverted](reverting.md).',
+    'Every other type, and every other call on these, is',
     '[attributed](architecture.md#attribution). This page is generated from the registry: `npm test -- -u` rewrites it.',
   ];
   await expect([...preamble, ...sections, ''].join('\n')).toMatchFileSnapshot('../../docs/coverage.md');

@@ -85,7 +85,7 @@ describe('an estate that plans clean', () => {
     await lab.runner.settle();
     const { subject, body } = await onlyMail(lab);
     expect(subject).toBe('[LOW] First check: 0 findings in 1 state');
-    expect(body).toContain('compared 5 resources');
+    expect(body).toContain('compared 6 resources');
   });
 
   test('scans clean, with the other types listed as unchecked', async () => {
@@ -93,8 +93,8 @@ describe('an estate that plans clean', () => {
     const result = await scan();
     expect(result.code).toBe(0);
     const { findings, unchecked, problems, checked } = result.json();
-    expect({ findings, problems, checked }).toEqual({ findings: [], problems: [], checked: 5 });
-    const comparedTypes = /(^|\.)aws_(security_group|vpc_security_group|iam_role|s3_bucket)/;
+    expect({ findings, problems, checked }).toEqual({ findings: [], problems: [], checked: 6 });
+    const comparedTypes = /(^|\.)aws_(security_group|vpc_security_group|iam_role|s3_bucket|lambda_function)/;
     expect(unchecked.map(({ address }) => address).sort()).toEqual(
       Object.keys(ids)
         .filter((address) => !comparedTypes.test(address))

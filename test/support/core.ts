@@ -7,13 +7,16 @@ import { parseConfig } from '../../lib/config/schema.js';
 import { keyedDigest } from '../../lib/digest.js';
 import { handleMessage } from '../../lib/drift/messages.js';
 import { sync } from '../../lib/indexing/sync.js';
+import { advanceRevert } from '../../lib/revert/advance.js';
+import { reverts, rulebookOf, rulesOf } from '../../lib/rules/rule.js';
 import { wakeDueRows } from '../../lib/store/due.js';
 import { Table } from '../../lib/store/table.js';
 import { MINUTE } from '../../lib/time.js';
 
+export const REVERT_ROLE = `arn:aws:iam::${ACCOUNT}:role/reverter`;
+
 /** The core in this process, on a table of its own. It is quicker than a deployment, and can be made to crash. */
-export async function startCore(endpoint, settings) {
-  const aws = clientsFor(endpoint);
+export async function startCore(endpoint, settings, aws = clientsFor(endpoint)) {
   const TableName = randomUUID();
   const keys = (...names) => names.map((AttributeName, n) => ({ AttributeName, KeyType: n ? 'RANGE' : 'HASH' }));
   await aws.client(DynamoDBClient).send(
@@ -33,16 +36,23 @@ export async function startCore(endpoint, settings) {
   let offset = 0;
   const tasks = [];
   const alerts = [];
+  const config = parseConfig(
+    typeof settings === 'string' ? { states: `s3://${STATE_BUCKET}/${settings}` } : settings,
+    'test',
+  );
   const context = {
     aws,
     table: new Table(aws.client(DynamoDBClient), TableName),
     clock: () => Date.now() + offset,
     publish: async (alert, channel) => channel === 'topic' && alerts.push(alert),
     leaseDuration: 2 * MINUTE,
-    config: parseConfig(
-      typeof settings === 'string' ? { states: `s3://${STATE_BUCKET}/${settings}` } : settings,
-      'test',
-    ),
+    config,
+    stack: 'DriftResponder',
+    rulebook: rulebookOf({ ...config, rules: rulesOf(config) }),
+    reverter: rulesOf(config).some(reverts)
+      ? { role: REVERT_ROLE, request: async (key) => tasks.push({ task: 'revert', key }) }
+      : undefined,
+    states: new Map(),
     account: ACCOUNT,
     region: 'us-east-1',
     deployers: [],
@@ -53,13 +63,17 @@ export async function startCore(endpoint, settings) {
   };
   const core = {
     context,
+    tasks,
     sync: () => sync(context, Number.POSITIVE_INFINITY),
+    revert: (key, approval) => advanceRevert(context, key, approval),
     /** The alerts since it was last asked. */
     alerts: () => alerts.splice(0),
     record: (logged, by = 'console') => recordOf(logged, by, context.clock()),
     async settle() {
       for (let task = tasks.shift(); task; task = tasks.shift()) {
-        await (task.task === 'sync' ? core.sync() : handleMessage(context, JSON.stringify(task)));
+        if (task.task === 'sync') await core.sync();
+        else if (task.task === 'revert') await core.revert(task.key);
+        else await handleMessage(context, JSON.stringify(task));
       }
     },
     async deliver(record) {
@@ -68,6 +82,10 @@ export async function startCore(endpoint, settings) {
       return decision;
     },
     hear: (logged, by) => core.deliver(core.record(logged, by)),
+    /** Moves the clock with no tick, as while a function lies dead. */
+    skip: (duration) => {
+      offset += duration;
+    },
     async advance(minutes) {
       for (let n = 0; n < minutes; n++) {
         offset += MINUTE;

@@ -1,6 +1,7 @@
 import { gunzipSync } from 'node:zlib';
 import { DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
 import { expect } from 'vitest';
+import { command } from './command.js';
 
 export async function onlyMail(lab) {
   const mails = await lab.mail();
@@ -42,4 +43,23 @@ export async function findingsOn(lab, id) {
   return [...rows.values()]
     .map((text) => JSON.parse(text).content?.finding)
     .filter((finding) => finding?.resource.id === id);
+}
+
+export async function subjects(lab) {
+  return (await lab.mail()).map(({ subject }) => subject);
+}
+
+/** The calls by which the revert function has changed watched resources, since it was last asked. */
+export function revertWrites(lab) {
+  const fresh = lab.proxy.calls.slice(lab.writesSeen ?? 0);
+  lab.writesSeen = lab.proxy.calls.length;
+  return fresh
+    .filter(({ caller, action }) => caller === 'revert' && /^(ec2|iam|s3|lambda):(?!Get|List|Describe)/.test(action))
+    .map(({ action }) => action.split(':')[1]);
+}
+
+/** Runs the command that an alert names, as someone who holds only the operator policy. */
+export function approveFrom(lab, { body }, principalId = 'AIDAAPPROVER') {
+  const [, words] = /^ +drift-responder (approve .*)$/m.exec(body);
+  return command(words.split(' '), { env: lab.operator(principalId) });
 }

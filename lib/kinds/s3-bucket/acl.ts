@@ -1,25 +1,26 @@
-import type { GetBucketAclOutput } from '@aws-sdk/client-s3';
+import type { GetBucketAclOutput, Grant, Grantee, Permission } from '@aws-sdk/client-s3';
 import { type Json, objectsOf, textOf, textsOf } from '../../json.js';
 import { type Judgement, judged } from '../../risk.js';
 import { replaces } from '../declare.js';
 import type { Change, Item, Setting } from '../kind.js';
+import { atOnce, readNow } from '../restore.js';
 import { from } from '../source.js';
-import { bucketSource } from './source.js';
+import { bucketSource, onBuckets, withBucket } from './source.js';
 
 const EVERYONE = 'everyone';
 const ANY_ACCOUNT = 'every AWS account';
 const LOG_DELIVERY = 'S3 log delivery';
 
 const GROUPS = new Map([
-  ['AllUsers', EVERYONE],
-  ['AuthenticatedUsers', ANY_ACCOUNT],
-  ['LogDelivery', LOG_DELIVERY],
+  ['http://acs.amazonaws.com/groups/global/AllUsers', EVERYONE],
+  ['http://acs.amazonaws.com/groups/global/AuthenticatedUsers', ANY_ACCOUNT],
+  ['http://acs.amazonaws.com/groups/s3/LogDelivery', LOG_DELIVERY],
 ]);
 
 function grant(grantee: Json | undefined, permission: Json | undefined): Item {
-  const name = String(grantee);
-  const key = `${permission} for ${GROUPS.get(name.slice(name.lastIndexOf('/') + 1)) ?? name}`;
-  return { key, value: key, text: [key] };
+  const name = GROUPS.get(String(grantee)) ?? String(grantee);
+  const key = `${permission} for ${name}`;
+  return { key, value: key, text: [key], written: [name, String(permission)] };
 }
 
 const CANNED = new Map<string, Item[]>([
@@ -52,6 +53,35 @@ function judgeGrant({ actual }: Change): Judgement {
     : judged('high', 'ACL grant added', 'Another account may now have access to this bucket.');
 }
 
+function grantOf({ written }: Item): Grant {
+  const [name, permission] = textsOf(written);
+  const URI = [...GROUPS].find(([, group]) => group === name)?.[0];
+  const Grantee: Grantee = URI ? { Type: 'Group', URI } : { Type: 'CanonicalUser', ID: name };
+  return { Grantee, Permission: permission as Permission };
+}
+
+const liveAcl = bucketSource('s3:GetBucketAcl', (sdk, client, Bucket) =>
+  client.send(new sdk.GetBucketAclCommand({ Bucket })),
+);
+
+/** What everyone may do, any one grantee may. */
+function covers(outer: Item, inner: Item): boolean {
+  return outer.key === inner.key.replace(/ for .*/s, ` for ${EVERYONE}`);
+}
+
+const restore = atOnce(
+  onBuckets('s3:PutBucketAcl'),
+  (target, after) =>
+    withBucket(target, async (sdk, client, Bucket) => {
+      const AccessControlPolicy = { Owner: (await readNow(liveAcl, target))?.Owner, Grants: after.map(grantOf) };
+      return client.send(new sdk.PutBucketAclCommand({ Bucket, AccessControlPolicy }));
+    }),
+  {
+    widens: ({ expected }, live) => expected !== undefined && !live.some((item) => covers(item, expected)),
+    covers,
+  },
+);
+
 export const acl: Setting = {
   label: 'ACL grant',
   parts: 'whole',
@@ -76,12 +106,11 @@ export const acl: Setting = {
         }),
     },
   },
-  live: from(
-    bucketSource('s3:GetBucketAcl', (sdk, client, Bucket) => client.send(new sdk.GetBucketAclCommand({ Bucket }))),
-    liveGrants,
-  ),
+  live: from(liveAcl, liveGrants),
   writes: { PutBucketAcl: replaces },
   judge: judgeGrant,
   secretRisk: 'high',
   keysAreValues: true,
+  applyNote: 'An apply helps only if the code lists the grants: a plan does not check a canned ACL.',
+  restore,
 };

@@ -1,14 +1,17 @@
-import { isTrue, type Json, type JsonObject, objectsOf, textOf, textsOf } from '../../json.js';
-import { type Judgement, judged } from '../../risk.js';
+import { isTrue, objectsOf, textsOf } from '../../json.js';
+import { refusal } from '../../revert/refusal.js';
+import { judged } from '../../risk.js';
 import { textsAt } from '../../trail/fields.js';
 import type { TrailRecord } from '../../trail/record.js';
 import { attribute, flag, main, part, replaces } from '../declare.js';
-import type { Change, Item, Kind } from '../kind.js';
+import type { Item, Kind } from '../kind.js';
 import { onePolicy, policySetting } from '../policies.js';
+import { atOnce, eachItem, readNow, type Target } from '../restore.js';
 import { from } from '../source.js';
-import { tagItems, tags } from '../tags.js';
+import { tagItems, tagOf, tags } from '../tags.js';
 import { acl } from './acl.js';
-import { bucketSource } from './source.js';
+import { encryption } from './encryption.js';
+import { bucketSource, onBuckets, withBucket } from './source.js';
 
 const BLOCKS = [
   ['block_public_acls', 'BlockPublicAcls'],
@@ -30,48 +33,62 @@ const policy = bucketSource(
 const versioning = bucketSource('s3:GetBucketVersioning', (sdk, client, Bucket) =>
   client.send(new sdk.GetBucketVersioningCommand({ Bucket })),
 );
-const encryption = bucketSource(
-  's3:GetEncryptionConfiguration',
-  (sdk, client, Bucket) => client.send(new sdk.GetBucketEncryptionCommand({ Bucket })),
-  'ServerSideEncryptionConfigurationNotFoundError',
-);
 const tagging = bucketSource(
   's3:GetBucketTagging',
   (sdk, client, Bucket) => client.send(new sdk.GetBucketTaggingCommand({ Bucket })),
   'NoSuchTagSet',
 );
 
-function versioningItems(enabled: boolean, mfaDelete: boolean): Item[] {
-  return [flag('versioning', enabled), flag('MFA delete', mfaDelete)];
+function versioningItems(status: string | undefined, mfaDelete: boolean): Item[] {
+  // Versioning can be suspended, but never taken away.
+  const unrepeatable = (status !== 'Enabled' && status !== 'Suspended') || undefined;
+  return [{ ...flag('versioning', status === 'Enabled'), unrepeatable }, flag('MFA delete', mfaDelete)];
 }
 
-/** A bucket with no rule gets AES256, though states from before 2023 show nothing. */
-function encryptionItems(algorithm = 'AES256', key = '', bucketKey?: boolean): Item[] {
-  const method = { key: 'method', value: { algorithm, key }, text: [key ? `${algorithm} with ${key}` : algorithm] };
-  return [
-    method,
-    bucketKey === undefined ? { ...flag('bucket key', false), loose: true } : flag('bucket key', bucketKey),
-  ];
+const restoreBlocks = atOnce(
+  onBuckets('s3:PutBucketPublicAccessBlock'),
+  (target, after) =>
+    withBucket(target, (sdk, client, Bucket) => {
+      const PublicAccessBlockConfiguration = Object.fromEntries(after.map(({ key, value }) => [key, value === true]));
+      return client.send(new sdk.PutPublicAccessBlockCommand({ Bucket, PublicAccessBlockConfiguration }));
+    }),
+  { widens: ({ expected }) => expected?.value === false },
+);
+
+function writePolicy(target: Target, Policy: string | undefined): Promise<unknown> {
+  return withBucket(target, (sdk, client, Bucket) =>
+    Policy === undefined
+      ? client.send(new sdk.DeleteBucketPolicyCommand({ Bucket }))
+      : client.send(new sdk.PutBucketPolicyCommand({ Bucket, Policy })),
+  );
 }
 
-function statedEncryption(rules: Json | undefined): Item[] {
-  const [rule = {}] = objectsOf(rules);
-  const [method] = objectsOf(rule.apply_server_side_encryption_by_default);
-  const bucketKey = 'bucket_key_enabled' in rule ? isTrue(rule.bucket_key_enabled) : undefined;
-  return encryptionItems(textOf(method?.sse_algorithm), textOf(method?.kms_master_key_id), bucketKey);
-}
+const restoreVersioning = eachItem(
+  onBuckets('s3:PutBucketVersioning'),
+  (target, { expected }) =>
+    withBucket(target, (sdk, client, Bucket) => {
+      const Status = expected?.value === true ? 'Enabled' : 'Suspended';
+      return client.send(new sdk.PutBucketVersioningCommand({ Bucket, VersioningConfiguration: { Status } }));
+    }),
+  {
+    widens: ({ expected }) => expected?.value === false,
+    refuse: ({ expected }) =>
+      expected?.key === 'MFA delete'
+        ? refusal('not-revertible', 'Only the root user, with its MFA device, can change MFA delete.')
+        : undefined,
+  },
+);
 
-function judgeEncryption({ expected, actual }: Change): Judgement {
-  if (actual?.key !== 'method')
-    return judged('low', 'Bucket key setting changed', 'This affects KMS cost, not protection.');
-  return textOf((expected?.value as JsonObject | undefined)?.algorithm)?.startsWith('aws:kms')
-    ? judged(
-        'high',
-        'Encryption key removed or replaced',
-        'New objects are no longer under the key, and the key policy, that the code chose.',
-      )
-    : judged('medium', 'Default encryption changed', 'Readers and writers with no right to the new key will fail.');
-}
+// The call replaces every tag, and must repeat AWS's own, which are not among the items.
+const restoreTags = atOnce(onBuckets('s3:PutBucketTagging'), (target, after) =>
+  withBucket(target, async (sdk, client, Bucket) => {
+    const live = (await readNow(tagging, target))?.TagSet ?? [];
+    const TagSet = [...live.filter(({ Key }) => Key?.startsWith('aws:')), ...after.map(tagOf)];
+    return TagSet.length > 0
+      ? client.send(new sdk.PutBucketTaggingCommand({ Bucket, Tagging: { TagSet } }))
+      : client.send(new sdk.DeleteBucketTaggingCommand({ Bucket }));
+  }),
+);
 
 /** S3 Control's tag calls name the bucket by ARN, and so does `resources` when the parameters are dropped. */
 function targetBuckets({ request, resources }: TrailRecord): string[] {
@@ -109,6 +126,7 @@ export const s3Bucket: Kind = {
         BLOCKS.map(([, field]) => flag(field, live?.PublicAccessBlockConfiguration?.[field] === true)),
       ),
       writes: { PutBucketPublicAccessBlock: replaces, DeleteBucketPublicAccessBlock: replaces },
+      restore: restoreBlocks,
       judge: ({ actual }) =>
         actual?.value === true
           ? judged(
@@ -132,7 +150,7 @@ export const s3Bucket: Kind = {
       },
       live: from(policy, (live) => onePolicy(live?.Policy)),
       writes: { PutBucketPolicy: replaces, DeleteBucketPolicy: replaces },
-      ...policySetting('resource'),
+      ...policySetting('resource', onBuckets('s3:PutBucketPolicy', 's3:DeleteBucketPolicy'), writePolicy),
     },
     acl,
     versioning: {
@@ -141,15 +159,16 @@ export const s3Bucket: Kind = {
       declared: {
         aws_s3_bucket: attribute('versioning', (blocks) => {
           const [block] = objectsOf(blocks);
-          return versioningItems(isTrue(block?.enabled), isTrue(block?.mfa_delete));
+          return versioningItems(isTrue(block?.enabled) ? 'Enabled' : undefined, isTrue(block?.mfa_delete));
         }),
         aws_s3_bucket_versioning: attribute('versioning_configuration', (blocks) => {
           const [block] = objectsOf(blocks);
-          return versioningItems(block?.status === 'Enabled', block?.mfa_delete === 'Enabled');
+          return versioningItems(String(block?.status), block?.mfa_delete === 'Enabled');
         }),
       },
-      live: from(versioning, (live) => versioningItems(live?.Status === 'Enabled', live?.MFADelete === 'Enabled')),
+      live: from(versioning, (live) => versioningItems(live?.Status, live?.MFADelete === 'Enabled')),
       writes: { PutBucketVersioning: replaces },
+      restore: restoreVersioning,
       judge: ({ actual }) =>
         actual?.value === true
           ? judged('low', `Bucket ${actual.key} turned on`, 'Objects are safer, though old versions add cost.')
@@ -160,24 +179,7 @@ export const s3Bucket: Kind = {
             ),
       secretRisk: 'high',
     },
-    encryption: {
-      label: 'default encryption',
-      parts: 'whole',
-      declared: {
-        aws_s3_bucket: attribute('server_side_encryption_configuration', (blocks) =>
-          statedEncryption(objectsOf(blocks)[0]?.rule),
-        ),
-        aws_s3_bucket_server_side_encryption_configuration: attribute('rule', statedEncryption),
-      },
-      live: from(encryption, (live) => {
-        const [rule] = live?.ServerSideEncryptionConfiguration?.Rules ?? [];
-        const method = rule?.ApplyServerSideEncryptionByDefault;
-        return encryptionItems(method?.SSEAlgorithm, method?.KMSMasterKeyID, rule?.BucketKeyEnabled ?? false);
-      }),
-      writes: { PutBucketEncryption: replaces, DeleteBucketEncryption: replaces },
-      judge: judgeEncryption,
-      secretRisk: 'high',
-    },
+    encryption,
     tags: tags(
       ['aws_s3_bucket'],
       from(tagging, (live) => tagItems(live?.TagSet)),
@@ -187,6 +189,7 @@ export const s3Bucket: Kind = {
         TagResource: replaces,
         UntagResource: replaces,
       },
+      restoreTags,
     ),
   },
   consolePath: (id) => `s3/buckets/${encodeURIComponent(id)}?tab=permissions`,

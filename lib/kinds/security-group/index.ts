@@ -6,8 +6,9 @@ import { groupBy } from '../../lists.js';
 import { adds, attribute, edits, main, part, removes } from '../declare.js';
 import type { Declaration, Item, Kind, Setting } from '../kind.js';
 import { batched, from } from '../source.js';
-import { ec2Tag, namedTags, tagItems, tags } from '../tags.js';
+import { ec2Tag, namedTags, restoreEc2Tags, tagItems, tags } from '../tags.js';
 import { namedRules, targetGroups } from './records.js';
+import { GROUP_ARN, restoreRules } from './restore.js';
 import { ruleJudge } from './risk.js';
 import { type Direction, ruleItem } from './rule.js';
 
@@ -137,6 +138,7 @@ function ruleSetting(direction: Direction): Setting {
     judge: ruleJudge(direction),
     secretRisk: 'medium',
     keysAreValues: true,
+    restore: restoreRules(direction),
   };
 }
 
@@ -162,6 +164,7 @@ export const securityGroup: Kind = {
       GROUP_TYPES,
       from(groups, (group) => tagItems(group.Tags)),
       { CreateTags: adds(namedTags), DeleteTags: removes(namedTags) },
+      restoreEc2Tags(GROUP_ARN),
       { aws_ec2_tag: ec2Tag },
     ),
   },

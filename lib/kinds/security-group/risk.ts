@@ -1,6 +1,7 @@
 import ipaddr from 'ipaddr.js';
 import { type Judgement, judged } from '../../risk.js';
 import type { Setting } from '../kind.js';
+import { covers, isWithin } from './reach.js';
 import { type Direction, portsOf, type Rule, ruleOf } from './rule.js';
 
 const SENSITIVE_PORTS: [port: number, name: string][] = [
@@ -29,13 +30,6 @@ const SENSITIVE_PORTS: [port: number, name: string][] = [
 
 const PRIVATE_RANGES = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', '127.0.0.0/8', 'fc00::/7'];
 
-function isWithin(inner: string, outer: string): boolean {
-  if (!ipaddr.isValidCIDR(inner) || !ipaddr.isValidCIDR(outer)) return inner === outer;
-  const [address, bits] = ipaddr.parseCIDR(inner);
-  const range = ipaddr.parseCIDR(outer);
-  return address.kind() === range[0].kind() && bits >= range[1] && address.match(range);
-}
-
 /** Any very wide public range counts as the internet, since two halves add up to the whole. */
 function reachOf(peer: string): 'internet' | 'public' | 'private' {
   if (!ipaddr.isValidCIDR(peer) || PRIVATE_RANGES.some((range) => isWithin(peer, range))) return 'private';
@@ -46,11 +40,6 @@ function sensitiveService({ protocol, from, to }: Rule): string | undefined {
   if (protocol === 'all') return 'Every port';
   if (protocol !== 'tcp' && protocol !== 'udp') return undefined;
   return SENSITIVE_PORTS.find(([port]) => from <= port && port <= to)?.[1];
-}
-
-function covers(outer: Rule, inner: Rule): boolean {
-  const ports = outer.protocol === inner.protocol && outer.from <= inner.from && inner.to <= outer.to;
-  return (outer.protocol === 'all' || ports) && isWithin(inner.peer, outer.peer);
 }
 
 function judgeInbound(rule: Rule): Judgement {

@@ -49,7 +49,8 @@ export function ruleItem(
     description: textOf(written.description) ?? '',
   };
   const key = `${portsOf(rule)} ${direction === 'ingress' ? 'from' : 'to'} ${rule.peer}`;
-  return { key, value: rule, text: [rule.description ? `${key} ("${rule.description}")` : key] };
+  const text = [rule.description ? `${key} ("${rule.description}")` : key];
+  return { key, value: rule, text, written: written.peer };
 }
 
 export function ruleOf(item: Item): Rule {

@@ -1,33 +1,30 @@
-import type { IAMClient } from '@aws-sdk/client-iam';
-import { calling } from '../aws/failure.js';
-import { type Json, objectsOf, textOf, textsOf } from '../json.js';
-import { type Judgement, judged } from '../risk.js';
-import type { TrailRecord } from '../trail/record.js';
-import { adds, attribute, keyed, main, part, removes, replaces, single } from './declare.js';
-import type { Change, Item, Kind } from './kind.js';
-import { onePolicy, policyItems, policySetting } from './policies.js';
-import { from, oneByOne, type Source } from './source.js';
-import { namedTags, tagItems, tags } from './tags.js';
+import { calling } from '../../aws/failure.js';
+import { decoded } from '../../iam/policy.js';
+import { type Json, objectsOf, textOf, textsOf } from '../../json.js';
+import { type Judgement, judged } from '../../risk.js';
+import type { TrailRecord } from '../../trail/record.js';
+import { adds, attribute, keyed, main, part, removes, replaces, sets, single } from '../declare.js';
+import type { Change, Item, Kind } from '../kind.js';
+import { onePolicy, policyItems, policySetting } from '../policies.js';
+import { from, oneByOne, type Source } from '../source.js';
+import { namedTags, tagItems, tags } from '../tags.js';
 
-type Sdk = typeof import('@aws-sdk/client-iam');
+import {
+  onRoles,
+  ROLE_ARN,
+  type RoleCall,
+  restoreAttachments,
+  restoreBoundary,
+  restoreDescription,
+  restoreSessionLimit,
+  restoreTags,
+  withRole,
+  writeInline,
+  writeTrust,
+} from './restore.js';
 
-function roleSource<T>(
-  actions: string[],
-  read: (sdk: Sdk, client: IAMClient, RoleName: string) => Promise<T>,
-): Source<T> {
-  return oneByOne(
-    { actions, resource: 'arn:{partition}:iam::{account}:role/*' },
-    'NoSuchEntityException',
-    async (aws, name) => {
-      const sdk = await import('@aws-sdk/client-iam');
-      return read(sdk, aws.client(sdk.IAMClient), name);
-    },
-  );
-}
-
-/** IAM returns its documents URL-encoded. Decoding one that is not would mangle any `%` in it. */
-function decoded(document = ''): string {
-  return document.trimStart().startsWith('{') ? document : decodeURIComponent(document);
+function roleSource<T>(actions: string[], read: RoleCall<T>): Source<T> {
+  return oneByOne({ actions, resource: ROLE_ARN }, 'NoSuchEntityException', (aws, id) => withRole({ aws, id }, read));
 }
 
 const role = roleSource(
@@ -114,6 +111,7 @@ export const iamRole: Kind = {
     aws_iam_policy_attachment: part('roles'),
   },
   targets: ({ request }) => textsOf(request.roleName),
+  incidental: ['roleName'],
   creates: ['CreateRole'],
   deletes: ['DeleteRole'],
   settings: {
@@ -123,7 +121,7 @@ export const iamRole: Kind = {
       declared: { aws_iam_role: attribute('assume_role_policy', onePolicy) },
       live: from(role, (live) => onePolicy(decoded(live?.AssumeRolePolicyDocument))),
       writes: { UpdateAssumeRolePolicy: replaces },
-      ...policySetting('trust'),
+      ...policySetting('trust', onRoles('UpdateAssumeRolePolicy'), writeTrust),
     },
     inline_policy: {
       label: 'inline policy',
@@ -136,7 +134,7 @@ export const iamRole: Kind = {
       },
       live: from(inline, policyItems),
       writes: { PutRolePolicy: adds(namedInline), DeleteRolePolicy: removes(namedInline) },
-      ...policySetting('identity'),
+      ...policySetting('identity', onRoles('PutRolePolicy', 'DeleteRolePolicy'), writeInline),
     },
     managed_policy_arns: {
       label: 'attached policy',
@@ -152,6 +150,7 @@ export const iamRole: Kind = {
       judge: judgeAttachment,
       secretRisk: 'medium',
       keysAreValues: true,
+      restore: restoreAttachments,
     },
     permissions_boundary: {
       label: 'permissions boundary',
@@ -160,6 +159,7 @@ export const iamRole: Kind = {
       live: from(role, (live) => single(live?.PermissionsBoundary?.PermissionsBoundaryArn)),
       writes: { PutRolePermissionsBoundary: replaces, DeleteRolePermissionsBoundary: replaces },
       judge: judgeBoundary,
+      restore: restoreBoundary,
       secretRisk: 'high',
     },
     max_session_duration: {
@@ -167,7 +167,8 @@ export const iamRole: Kind = {
       parts: 'whole',
       declared: { aws_iam_role: attribute('max_session_duration', sessionLimit) },
       live: from(role, (live) => sessionLimit(live?.MaxSessionDuration)),
-      writes: { UpdateRole: replaces },
+      writes: { UpdateRole: sets('maxSessionDuration') },
+      restore: restoreSessionLimit,
       judge: ({ expected, actual }) =>
         Number(actual?.value) > Number(expected?.value)
           ? judged('medium', 'Sessions lengthened', 'Stolen credentials for this role stay usable for longer.')
@@ -179,7 +180,8 @@ export const iamRole: Kind = {
       parts: 'whole',
       declared: { aws_iam_role: attribute('description', (text) => single(textOf(text))) },
       live: from(role, (live) => single(textOf(live?.Description))),
-      writes: { UpdateRole: replaces, UpdateRoleDescription: replaces },
+      writes: { UpdateRole: sets('description'), UpdateRoleDescription: replaces },
+      restore: restoreDescription,
       judge: () => judged('low', 'Description changed', 'The role can do the same things as before.'),
       secretRisk: 'low',
     },
@@ -187,6 +189,7 @@ export const iamRole: Kind = {
       ['aws_iam_role'],
       from(role, (live) => tagItems(live?.Tags)),
       { TagRole: adds(namedTags), UntagRole: removes(namedTags) },
+      restoreTags,
     ),
   },
   consolePath: (id) => `iam/home#/roles/details/${encodeURIComponent(id)}`,

@@ -1,0 +1,33 @@
+import type { Aws } from '../lib/aws/clients.js';
+import type { JsonObject } from '../lib/json.js';
+
+export interface SdkCall {
+  /** The name that requests are signed with, which is mostly IAM's prefix too. */
+  service: string;
+  operation: string;
+  input: JsonObject;
+}
+
+interface SdkClient {
+  config: { defaultSigningName?: string; signingName?: string };
+  send(command: { input: JsonObject }, ...rest: unknown[]): Promise<unknown>;
+}
+
+/** The same clients, with `around` deciding whether and how each call is made. */
+export function spyOn(aws: Aws, around: (call: SdkCall, send: () => Promise<unknown>) => Promise<unknown>): Aws {
+  return {
+    client<Client>(service: new (config: object) => Client, region?: string): Client {
+      const client = aws.client(service, region) as SdkClient;
+      const send: SdkClient['send'] = (command, ...rest) => {
+        const { signingName, defaultSigningName = signingName ?? '' } = client.config;
+        const call = {
+          service: defaultSigningName,
+          operation: command.constructor.name.replace(/Command$/, ''),
+          input: command.input,
+        };
+        return around(call, () => client.send(command, ...rest));
+      };
+      return Object.assign(Object.create(client), { send });
+    },
+  };
+}

@@ -1,0 +1,36 @@
+import middy from '@middy/core';
+import sqsPartialBatchFailure from '@middy/sqs-partial-batch-failure';
+import type { Context, Handler, SQSEvent, SQSRecord } from 'aws-lambda';
+import pLimit from 'p-limit';
+import { DriftError, messageOf } from '../lib/errors.js';
+import { count, logger, observability } from './runtime.js';
+
+/**
+ * Handles a batch one message at a time, since they are often about one resource and would only wait for each other. None
+ * is begun with less than `timeToStart` left: being stopped would hold its lease, and repeat the whole batch.
+ */
+export function batchHandler(timeToStart: number, handle: (record: SQSRecord) => Promise<void>): Handler<SQSEvent> {
+  async function handleRecord(record: SQSRecord, lambda: Context): Promise<void> {
+    try {
+      if (lambda.getRemainingTimeInMillis() < timeToStart)
+        throw new DriftError('busy', 'time ran short; the message will be tried again');
+      await handle(record);
+    } catch (error) {
+      // Never the body, which can hold request parameters.
+      logger.error('message failed', {
+        messageId: record.messageId,
+        reason: messageOf(error),
+        stack: error instanceof DriftError ? undefined : (error as Error).stack,
+      });
+      count('FailedMessages');
+      throw error;
+    }
+  }
+  return middy<SQSEvent>()
+    .use(observability())
+    .use(sqsPartialBatchFailure({ logger: () => undefined }))
+    .handler((event: SQSEvent, lambda: Context) => {
+      const inTurn = pLimit(1);
+      return Promise.allSettled(event.Records.map((record) => inTurn(() => handleRecord(record, lambda))));
+    });
+}

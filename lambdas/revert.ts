@@ -1,0 +1,28 @@
+import { parseConfig } from '../lib/config/schema.js';
+import type { RevertContext } from '../lib/revert/context.js';
+import { handleRevertMessage } from '../lib/revert/messages.js';
+import { digestLoader } from '../lib/store/digest-key.js';
+import { enqueuer } from '../lib/store/queue.js';
+import { MINUTE } from '../lib/time.js';
+import { batchHandler } from './batch.js';
+import { loadRulebook } from './rulebook.js';
+import { aws, count, logger, storeFor, table, variable } from './runtime.js';
+
+const context: RevertContext = {
+  ...storeFor('revert'),
+  aws,
+  account: variable('ACCOUNT'),
+  config: parseConfig(JSON.parse(variable('CONFIG')), 'CONFIG'),
+  rulebook: loadRulebook(),
+  states: new Map(),
+  digest: digestLoader(aws, table),
+  enqueue: enqueuer(aws, variable('RESPOND_QUEUE')),
+};
+
+export const handler = batchHandler(2 * MINUTE, async ({ messageId: id, body, attributes }) => {
+  const progress = await handleRevertMessage(context, { id, body, senderId: attributes.SenderId });
+  logger.info('revert', { ...progress, sender: attributes.SenderId });
+  count('Reverts', progress.outcome === 'reverted' ? 1 : 0);
+  count('RevertsFailed', progress.outcome === 'failed' ? 1 : 0);
+  count('RevertsRefused', progress.outcome === 'refused' ? 1 : 0);
+});

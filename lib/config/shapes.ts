@@ -1,0 +1,16 @@
+import { z } from 'zod';
+import { RISKS } from '../risk.js';
+
+/** CDK tokens, such as another construct's ARN, only get their value at deployment. */
+export function shaped(pattern: RegExp, form: string): z.ZodString {
+  const message = `must be ${form}`;
+  return z.string(message).refine((text) => pattern.test(text) || text.includes('${Token['), message);
+}
+
+/** Takes one value for a list of one, and a YAML key with nothing after it for an empty list. */
+export function list<T extends z.ZodType>(element: T): z.ZodType<z.output<T>[]> {
+  return z.preprocess((value) => (value === null ? [] : [value].flat()), z.array(element)).default([]);
+}
+
+export const risk = z.enum(RISKS, `must be one of ${RISKS.join(', ')}`);
+export const trueOrFalse = z.boolean('must be true or false');

@@ -1,0 +1,49 @@
+import { Aws, CfnOutput } from 'aws-cdk-lib';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import { ManagedPolicy, PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
+import type { IQueue } from 'aws-cdk-lib/aws-sqs';
+import type { Construct } from 'constructs';
+import { OUTPUTS } from '../config/runtime.js';
+import { FINDING_INDEX, PAUSE_KEY } from '../store/keys.js';
+import { acknowledge } from './acknowledge.js';
+import { onlyRows } from './grants.js';
+
+export interface OperatorProps {
+  table: ITable;
+  key: IKey;
+  /** Absent where no rule reverts. */
+  approvals?: IQueue;
+}
+
+/** What people need in order to see findings, approve reverts and pause them, and the outputs that lead the command there. */
+export function createOperatorAccess(scope: Construct, { table, key, approvals }: OperatorProps): ManagedPolicy {
+  const resources = [table.tableArn];
+  // Only through these services, so that the digest key cannot be unwrapped.
+  const throughServices = { StringLike: { 'kms:ViaService': ['dynamodb.*', 'sqs.*'] } };
+  const grants = [
+    { actions: ['cloudformation:DescribeStacks'], resources: [Aws.STACK_ID] },
+    { actions: ['dynamodb:Query'], resources: [`${table.tableArn}/index/${FINDING_INDEX.name}`] },
+    { actions: ['dynamodb:BatchGetItem'], resources, conditions: onlyRows('watch#*', 'unmanaged#*', PAUSE_KEY) },
+    { actions: ['dynamodb:PutItem', 'dynamodb:DeleteItem'], resources, conditions: onlyRows(PAUSE_KEY) },
+    { actions: ['kms:Decrypt', 'kms:GenerateDataKey'], resources: [key.keyArn], conditions: throughServices },
+    ...(approvals ? [{ actions: ['sqs:SendMessage'], resources: [approvals.queueArn] }] : []),
+  ];
+  const policy = new ManagedPolicy(scope, 'OperatorPolicy', {
+    description: 'See findings, approve reverts, and pause and resume them',
+    statements: grants.map((grant) => new PolicyStatement(grant)),
+  });
+  acknowledge(policy, 'IAM5', 'The wildcards are in conditions, which limit it to the rows of findings.');
+  new CfnOutput(scope, 'OperatorPolicyArn', {
+    value: policy.managedPolicyArn,
+    description: 'Attach this to people who act on findings',
+  });
+  new CfnOutput(scope, 'TableName', { value: table.tableName, description: OUTPUTS.table });
+  if (!approvals) return policy;
+  new CfnOutput(scope, 'ApprovalQueueUrl', { value: approvals.queueUrl, description: OUTPUTS.approvals });
+  new CfnOutput(scope, 'PauseCommand', {
+    value: `aws dynamodb put-item --region ${Aws.REGION} --table-name ${table.tableName} --item '{"pk":{"S":"${PAUSE_KEY}"}}'`,
+    description: 'Stops all reverts. To resume, use delete-item with --key in place of --item',
+  });
+  return policy;
+}

@@ -1,0 +1,68 @@
+import type { Aws } from '../aws/clients.js';
+import { awsCode } from '../aws/failure.js';
+import { DriftError } from '../errors.js';
+import type { Refusal } from '../revert/refusal.js';
+import type { Change, Item } from './kind.js';
+import type { Grant, Source } from './source.js';
+
+/** The resource that a step writes to. */
+export interface Target {
+  aws: Aws;
+  id: string;
+  region?: string;
+}
+
+/** How a setting is put back. In each change, `expected` is to take the place of `actual`. */
+export interface Restore {
+  /** The revert function's role is built from these. */
+  grants: Grant[];
+  /** Set where one call takes the whole setting, so that its changes are one step. */
+  whole?: true;
+  /** `after` is the setting as it is live, with only these changes made. Making a change twice must do no harm. */
+  write(target: Target, changes: Change[], after: Item[]): Promise<unknown>;
+  /** Whether it may allow what `live` does not, or take protection away. Absent where the setting guards nothing. */
+  widens?(change: Change, live: readonly Item[]): boolean;
+  /** For what only a further read can show. It is asked just before an automatic revert. */
+  widensOnReading?(target: Target, change: Change): Promise<boolean>;
+  /** Whether `outer` allows all that `inner` does. */
+  covers?(outer: Item, inner: Item): boolean;
+  /** Whether the live item holds a secret, though it is not secret as a whole. */
+  losesSecret?(change: Change): boolean;
+  refuse?(change: Change): Refusal | undefined;
+}
+
+type Cautions = Omit<Restore, 'grants' | 'whole' | 'write'>;
+
+/** For a setting whose items are added and removed one at a time. */
+export function eachItem(
+  grants: Grant[],
+  write: (target: Target, change: Change) => Promise<unknown>,
+  cautions: Cautions = {},
+): Restore {
+  return { grants, write: (target, [change = {}]) => write(target, change), ...cautions };
+}
+
+/** For a setting that one call replaces. */
+export function atOnce(
+  grants: Grant[],
+  write: (target: Target, after: Item[], changes: Change[]) => Promise<unknown>,
+  cautions: Cautions = {},
+): Restore {
+  return { grants, whole: true, write: (target, changes, after) => write(target, after, changes), ...cautions };
+}
+
+/** A call can be repeated after its answer is lost. The read that follows shows whether it worked. */
+export async function unlessDone(call: Promise<unknown>, ...codes: string[]): Promise<void> {
+  try {
+    await call;
+  } catch (error) {
+    if (!codes.includes(awsCode(error))) throw error;
+  }
+}
+
+/** For a call that must repeat more of the live value than the items hold. */
+export async function readNow<T>(source: Source<T>, { aws, id, region }: Target): Promise<T> {
+  const reading = (await source.read(aws, [id], region)).get(id);
+  if (reading?.status === 'read') return reading.value;
+  throw new DriftError('aws', reading?.status === 'failed' ? reading.reason : 'it has been deleted');
+}

@@ -1,0 +1,89 @@
+import type { ServerSideEncryption } from '@aws-sdk/client-s3';
+import { isTrue, type Json, objectOf, objectsOf, textOf } from '../../json.js';
+import { type Judgement, judged } from '../../risk.js';
+import { attribute, flag, replaces } from '../declare.js';
+import type { Change, Item, Setting } from '../kind.js';
+import { atOnce, readNow } from '../restore.js';
+import { from } from '../source.js';
+import { bucketSource, onBuckets, withBucket } from './source.js';
+
+const configuration = bucketSource(
+  's3:GetEncryptionConfiguration',
+  (sdk, client, Bucket) => client.send(new sdk.GetBucketEncryptionCommand({ Bucket })),
+  'ServerSideEncryptionConfigurationNotFoundError',
+);
+
+function usesKms(method: Item | undefined): boolean {
+  return textOf(objectOf(method?.value).algorithm)?.startsWith('aws:kms') === true;
+}
+
+/** A bucket with no rule gets AES256, though states from before 2023 show nothing. */
+function encryptionItems(algorithm = 'AES256', key = '', bucketKey?: boolean): Item[] {
+  const method = { key: 'method', value: { algorithm, key }, text: [key ? `${algorithm} with ${key}` : algorithm] };
+  return [
+    method,
+    bucketKey === undefined ? { ...flag('bucket key', false), loose: true } : flag('bucket key', bucketKey),
+  ];
+}
+
+function statedEncryption(rules: Json | undefined): Item[] {
+  const [rule = {}] = objectsOf(rules);
+  const [method] = objectsOf(rule.apply_server_side_encryption_by_default);
+  const bucketKey = 'bucket_key_enabled' in rule ? isTrue(rule.bucket_key_enabled) : undefined;
+  return encryptionItems(textOf(method?.sse_algorithm), textOf(method?.kms_master_key_id), bucketKey);
+}
+
+function judgeEncryption({ expected, actual }: Change): Judgement {
+  if (actual?.key !== 'method')
+    return judged('low', 'Bucket key setting changed', 'This affects KMS cost, not protection.');
+  return usesKms(expected)
+    ? judged(
+        'high',
+        'Encryption key removed or replaced',
+        'New objects are no longer under the key, and the key policy, that the code chose.',
+      )
+    : judged('medium', 'Default encryption changed', 'Readers and writers with no right to the new key will fail.');
+}
+
+const restore = atOnce(
+  onBuckets('s3:PutEncryptionConfiguration'),
+  (target, after) =>
+    withBucket(target, async (sdk, client, Bucket) => {
+      const [method, bucketKey] = ['method', 'bucket key'].map((name) => after.find(({ key }) => key === name));
+      const { algorithm, key } = objectOf(method?.value);
+      const rule = {
+        // The rule also holds what is not compared, such as a block on customers' own keys.
+        ...(await readNow(configuration, target))?.ServerSideEncryptionConfiguration?.Rules?.[0],
+        ApplyServerSideEncryptionByDefault: {
+          SSEAlgorithm: algorithm as ServerSideEncryption,
+          KMSMasterKeyID: textOf(key),
+        },
+        BucketKeyEnabled: bucketKey?.value === true,
+      };
+      return client.send(
+        new sdk.PutBucketEncryptionCommand({ Bucket, ServerSideEncryptionConfiguration: { Rules: [rule] } }),
+      );
+    }),
+  // A key's policy is one more check on who can read.
+  { widens: ({ actual }) => usesKms(actual) },
+);
+
+export const encryption: Setting = {
+  label: 'default encryption',
+  parts: 'whole',
+  declared: {
+    aws_s3_bucket: attribute('server_side_encryption_configuration', (blocks) =>
+      statedEncryption(objectsOf(blocks)[0]?.rule),
+    ),
+    aws_s3_bucket_server_side_encryption_configuration: attribute('rule', statedEncryption),
+  },
+  live: from(configuration, (live) => {
+    const [rule] = live?.ServerSideEncryptionConfiguration?.Rules ?? [];
+    const method = rule?.ApplyServerSideEncryptionByDefault;
+    return encryptionItems(method?.SSEAlgorithm, method?.KMSMasterKeyID, rule?.BucketKeyEnabled ?? false);
+  }),
+  writes: { PutBucketEncryption: replaces, DeleteBucketEncryption: replaces },
+  judge: judgeEncryption,
+  secretRisk: 'high',
+  restore,
+};

@@ -1,0 +1,86 @@
+import type { Finding, ShownDifference } from '../drift/finding.js';
+import { groupBy, unique } from '../lists.js';
+import type { ApplyCommand } from '../revert/apply-hint.js';
+import type { RevertReport } from '../revert/ledger.js';
+import type { PlannedChange } from '../revert/plan.js';
+import { shellWord } from '../text.js';
+import { beforeAndAfter, capitalised, field, when } from './phrases.js';
+
+const MAX_CHANGES = 50;
+/** A longer line could be cut, or wrapped by a mail reader. */
+const ONE_LINE = 200;
+
+export const OUTCOME_TAGS: Record<RevertReport['outcome'], string> = {
+  reverted: 'REVERTED',
+  refused: 'NOT REVERTED',
+  failed: 'REVERT FAILED',
+  'dry-run': 'DRY RUN',
+};
+
+export function changeLines({ label, from, to }: Pick<PlannedChange, 'label' | 'from' | 'to'>): string[] {
+  const { before: restored, after: replaced } = beforeAndAfter({ expected: to, actual: from });
+  return [
+    ...replaced.map((line) => `remove ${label}: ${line}`),
+    ...restored.map((line) => `restore ${label}: ${line}`),
+  ];
+}
+
+export function outcomeLines({ outcome, approvedBy, changes, code, reason = '' }: RevertReport): string[] {
+  const opening = {
+    reverted: 'It was put back, and a read afterwards confirmed that.',
+    refused: `The revert was refused, and nothing was changed. ${reason} [${code}]`,
+    failed: `Revert failed: ${reason.replace(/\.$/, '')}.`,
+    'dry-run': 'This is a dry run, so nothing was changed. These steps would have been taken.',
+  }[outcome];
+  const mark = (done?: true): string => (outcome === 'failed' ? (done ? ' (call accepted)' : ' (not done)') : '');
+  const stated = approvedBy?.statedArn ? `, who gave the ARN ${approvedBy.statedArn}` : '';
+  return [
+    opening,
+    ...(approvedBy ? [field('Approver', `${approvedBy.id}${stated}`)] : []),
+    ...(outcome === 'refused' ? [] : changes.slice(0, MAX_CHANGES)).flatMap((change) =>
+      changeLines(change).map((line) => `* ${capitalised(line)}${mark(change.done)}`),
+    ),
+  ];
+}
+
+function remedyLine({ revert }: ShownDifference): string {
+  const time = revert?.notBefore ? ` after ${when(revert.notBefore)}, unless it is undone first` : ' now';
+  if (revert?.mode === 'enforce') return `Will be put back automatically${time}.`;
+  if (revert?.mode === 'dry-run') return `Would be put back automatically${time}, but this is a dry run.`;
+  const verdict = revert?.mode === 'approve' ? 'Needs approval' : 'Cannot be put back';
+  return `${verdict}. ${revert?.reason} [${revert?.code}]`;
+}
+
+/** What the rules make of a finding. Empty where none that reverts matches. */
+export function remedyLines({ differences, approval }: Finding): string[] {
+  const ruled = differences.filter(({ revert }) => revert);
+  if (ruled.length === 0) return [];
+  const isUniform = unique(differences.map(remedyLine)).length === 1;
+  const isWaiting = ruled.some(({ revert }) => revert?.mode === 'approve' || revert?.notBefore);
+  return [
+    'REVERTING',
+    ...[...groupBy(ruled, remedyLine)].map(([line, group]) => {
+      const headlines = unique(group.map(({ headline }) => capitalised(headline)));
+      return `* ${isUniform ? '' : `${headlines.slice(0, 5).join('; ')}: `}${line}`;
+    }),
+    ...(approval && isWaiting ? ['* To approve the revert now, run:', `    ${approval.command}`] : []),
+  ];
+}
+
+export function applyLines(commands: readonly ApplyCommand[] = []): string[] {
+  return commands.flatMap(({ state, targets, command }) => [
+    `* To put it back through Terraform, run this for ${state}. It leaves out whatever is under ignore_changes.`,
+    ...(command.length <= ONE_LINE
+      ? [`    ${command}`]
+      : [
+          '    terraform apply \\',
+          ...targets.map((one, n) => `      -target=${shellWord(one)}${n < targets.length - 1 ? ' \\' : ''}`),
+        ]),
+  ]);
+}
+
+/** The ways to put back what is not being reverted already. */
+export function byHandLines({ differences, apply }: Finding): string[] {
+  const left = differences.filter(({ revert }) => revert?.mode !== 'enforce');
+  return [...applyLines(apply), ...unique(left.flatMap(({ applyNote }) => (applyNote ? `* ${applyNote}` : [])))];
+}

@@ -1,0 +1,54 @@
+import { CONSISTENT_AFTER } from '../drift/causes.js';
+import type { Tracked } from '../drift/watch.js';
+import { SECOND } from '../time.js';
+import { goalOf, prove, takeStep } from './carry-out.js';
+import type { RevertContext } from './context.js';
+import type { Draft } from './draft.js';
+import { type Attempt, touches } from './ledger.js';
+import { planSteps } from './plan.js';
+
+/** Later reads are left to the timer. */
+const PROOF_DELAYS = [SECOND, 2 * SECOND];
+
+export function ended(attempt: Attempt, ending: Pick<Attempt, 'outcome' | 'code' | 'reason'>, now: number): Attempt {
+  return { ...attempt, outcome: ending.outcome, code: ending.code, reason: ending.reason, endedAt: now };
+}
+
+/** Says "reverted" only once a read shows it. Leaves the attempt open while a later read still may. */
+export async function seekProof(context: RevertContext, attempt: Attempt): Promise<Attempt> {
+  const { aws, clock } = context;
+  const { goal, writtenAt } = attempt;
+  const reason = goal
+    ? await prove(aws, await context.digest(), goal, writtenAt ? [] : PROOF_DELAYS)
+    : 'it had no plan';
+  if (reason === undefined) return ended(attempt, { outcome: 'reverted' }, clock());
+  if (writtenAt && clock() - writtenAt >= CONSISTENT_AFTER)
+    return ended(attempt, { outcome: 'failed', reason }, clock());
+  return { ...attempt, writtenAt: writtenAt ?? clock() };
+}
+
+/** Makes the calls in order, saving before the first and after each, so that another worker can go on from there. */
+export async function makeAttempt(
+  context: RevertContext,
+  ordered: Attempt,
+  { draft, chosen }: { draft: Draft; chosen: Tracked[] },
+  save: (attempt: Attempt) => Promise<void>,
+): Promise<Attempt> {
+  const steps = planSteps(draft, chosen);
+  let attempt = ordered;
+  if (!attempt.goal)
+    attempt = { ...attempt, goal: goalOf(draft, chosen), changes: steps.flatMap(({ changes }) => changes) };
+  if (context.rulebook.dryRun) return ended(attempt, { outcome: 'dry-run' }, context.clock());
+  await save(attempt);
+  for (const step of steps) {
+    // The steps after a failed one could leave it more open, or cut off, so they are not taken.
+    const reason = await takeStep(draft, step);
+    if (reason !== undefined) return ended(attempt, { outcome: 'failed', reason }, context.clock());
+    const changes = attempt.changes.map((change) =>
+      touches(step, change) ? { ...change, done: true as const } : change,
+    );
+    attempt = { ...attempt, changes };
+    await save(attempt);
+  }
+  return seekProof(context, attempt);
+}

@@ -1,0 +1,37 @@
+import type { Digest } from '../digest.js';
+import { goesItsWay, namesItem, timeOf } from '../drift/causes.js';
+import type { HeardWrite, Tracked } from '../drift/watch.js';
+import type { Rule } from '../rules/rule.js';
+import { isManual } from '../trail/actor.js';
+
+export function countsAsManual({ write, byDeployer }: HeardWrite, { origins = [] }: Rule): boolean {
+  return !byDeployer && (isManual(write.actor) || origins.some((origin) => origin === write.actor.origin));
+}
+
+/**
+ * Whether a person wrote the difference, and nothing else has touched it since. An apply that repeats a manual change
+ * has adopted it, and a change that was undone and is back has another author.
+ */
+export function isPersonsLastWord(
+  difference: Tracked,
+  writes: readonly HeardWrite[],
+  rule: Rule,
+  digest: Digest,
+): boolean {
+  const { cause, setting } = difference;
+  if (!cause || !countsAsManual(cause, rule)) return false;
+  const touching = writes.filter(
+    (heard) =>
+      !heard.byReverter &&
+      timeOf(heard) >= timeOf(cause) &&
+      (heard.effects[setting]?.does === 'replace' || namesItem(heard, difference, digest)),
+  );
+  return touching.every((heard) => countsAsManual(heard, rule) && goesItsWay(heard, difference));
+}
+
+/** Whether the cause's record shows this very difference. Otherwise a later write, not yet heard, may have made it. */
+export function isShownByRecord({ cause, setting, key, expected, actual }: Tracked, digest: Digest): boolean {
+  const effect = cause?.effects[setting];
+  if (!effect || effect.does === 'replace') return false;
+  return !actual || (!expected && effect.names.includes(digest(key)));
+}

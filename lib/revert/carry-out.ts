@@ -1,0 +1,86 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Aws } from '../aws/clients.js';
+import { describeFailure, errorName } from '../aws/failure.js';
+import type { Digest } from '../digest.js';
+import { type Difference, satisfies } from '../drift/compare.js';
+import { DriftError } from '../errors.js';
+import { seal } from '../indexing/claims.js';
+import type { Item, Resource } from '../kinds/kind.js';
+import { kindNamed } from '../kinds/registry.js';
+import { LiveReads } from '../kinds/source.js';
+import { groupBy } from '../lists.js';
+import type { Draft } from './draft.js';
+import { materialFor, type PlanStep } from './plan.js';
+
+/** Makes one step's call. Gives the reason if it failed. */
+export async function takeStep(draft: Draft, { setting, changes: planned }: PlanStep): Promise<string | undefined> {
+  const { restore, changes, live } = materialFor(
+    draft,
+    setting,
+    planned.map(({ key }) => key),
+  );
+  const kept = live.filter((item) => !changes.some(({ actual }) => actual === item));
+  try {
+    await restore.write(draft.target, changes, [...kept, ...changes.flatMap(({ expected }) => expected ?? [])]);
+    return undefined;
+  } catch (error) {
+    if (error instanceof DriftError) return error.message;
+    // AWS's message can quote the values that were sent, so only the error's name is kept.
+    const bare = Object.assign(new Error(errorName(error)), { name: errorName(error) });
+    return describeFailure(bare, `writing the ${planned[0]?.label}`).reason;
+  }
+}
+
+/** What a read must show for a revert to have worked. It is fit to store. */
+export interface Goal {
+  resource: Resource;
+  region?: string;
+  items: { setting: string; key: string; expected?: Item }[];
+  /** Names of the settings that are secret. */
+  secret: string[];
+}
+
+export function goalOf({ resource, target, comparison }: Draft, chosen: readonly Difference[]): Goal {
+  const items = chosen.map(({ setting, key, expected }) => ({ setting, key, expected }));
+  return { resource, region: target.region, items, secret: comparison.claims[0]?.secret ?? [] };
+}
+
+async function shortfall(
+  aws: Aws,
+  digest: Digest,
+  { resource, region, items, secret }: Goal,
+): Promise<string | undefined> {
+  const reads = new LiveReads(aws, [resource.id], region);
+  for (const [name, group] of groupBy(items, ({ setting }) => setting)) {
+    const setting = kindNamed(resource.kind).settings[name];
+    const reading = await setting?.live.read(reads, resource.id);
+    if (reading?.status === 'failed') return `the result could not be read: ${reading.reason}`;
+    if (!setting || reading?.status !== 'read') return 'the resource has been deleted';
+    const live = reading.value.map((item) => seal(item, setting, secret.includes(name), digest));
+    const isMet = group.every(({ key, expected }) =>
+      satisfies(
+        live.find((item) => item.key === key),
+        expected,
+      ),
+    );
+    if (!isMet)
+      return `AWS accepted the call, but the ${setting.label} still differs; something may be changing it back`;
+  }
+  return undefined;
+}
+
+/** Reads after each delay, since reads are eventually consistent, until the goal is met. Gives the reason if it never is. */
+export async function prove(
+  aws: Aws,
+  digest: Digest,
+  goal: Goal,
+  delays: readonly number[],
+): Promise<string | undefined> {
+  let reason = await shortfall(aws, digest, goal);
+  for (const delay of delays) {
+    if (reason === undefined) break;
+    await sleep(delay);
+    reason = await shortfall(aws, digest, goal);
+  }
+  return reason;
+}

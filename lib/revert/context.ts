@@ -1,0 +1,19 @@
+import type { Aws } from '../aws/clients.js';
+import type { Config } from '../config/schema.js';
+import type { Digest } from '../digest.js';
+import type { Rulebook } from '../rules/rule.js';
+import type { Enqueue } from '../store/queue.js';
+import type { Store } from '../store/update.js';
+import type { StateMemory } from './trusted.js';
+
+export interface RevertContext extends Store {
+  aws: Aws;
+  /** Where the responder runs. */
+  account: string;
+  config: Config;
+  rulebook: Rulebook;
+  states: StateMemory;
+  digest(): Promise<Digest>;
+  /** To the respond function. */
+  enqueue: Enqueue;
+}

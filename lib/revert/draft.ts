@@ -1,0 +1,47 @@
+import type { Aws } from '../aws/clients.js';
+import type { Digest } from '../digest.js';
+import { type Comparison, compareSetting, type Difference, deletion } from '../drift/compare.js';
+import { declaredSettings, type Observation, observe, regionOf } from '../drift/observe.js';
+import { type Claim, sealer } from '../indexing/claims.js';
+import type { Resource } from '../kinds/kind.js';
+import { kindNamed } from '../kinds/registry.js';
+import type { Target } from '../kinds/restore.js';
+import { LiveReads } from '../kinds/source.js';
+
+export interface Workplace {
+  aws: Aws;
+  /** The account of the credentials. */
+  account: string;
+  digest: Digest;
+}
+
+/** A resource just compared with claims taken straight from states. It holds secrets, so it stays in memory. */
+export interface Draft {
+  resource: Resource;
+  target: Target;
+  /** As the states have them. */
+  claims: readonly Claim[];
+  /** With the claims sealed, as the index would hold them. */
+  comparison: Comparison;
+  observation: Observation;
+  differences: Difference[];
+}
+
+/** Reads and compares the named settings, or all that are declared. */
+export async function draftFor(
+  resource: Resource,
+  claims: readonly Claim[],
+  { aws, account, digest }: Workplace,
+  settings?: readonly string[],
+): Promise<Draft> {
+  const kind = kindNamed(resource.kind);
+  const region = regionOf(resource, claims);
+  const names = declaredSettings(kind, claims).filter((name) => settings?.includes(name) ?? true);
+  const reads = new LiveReads(aws, [resource.id], region);
+  const observation = await observe(kind, resource, claims, names, { reads, account });
+  const comparison = { kind, claims: claims.map(sealer(kind, claims, digest)), account, digest };
+  const differences = observation.deleted
+    ? deletion(comparison)
+    : observation.read.flatMap(({ name, setting, items }) => compareSetting(name, setting, items, comparison));
+  return { resource, target: { aws, id: resource.id, region }, claims, comparison, observation, differences };
+}

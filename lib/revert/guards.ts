@@ -1,0 +1,102 @@
+import { type Difference, fingerprintOf, sameDifference } from '../drift/compare.js';
+import { SETTLE } from '../drift/settling.js';
+import { type Tracked, watchKey } from '../drift/watch.js';
+import { unique } from '../lists.js';
+import type { RevertContext } from './context.js';
+import { type Draft, draftFor } from './draft.js';
+import type { Hold } from './ledger.js';
+import { type Briefing, brief, type Order, permitted } from './order.js';
+import { pauseNote } from './pause.js';
+import { materialFor } from './plan.js';
+import { withNeedsMet } from './prospect.js';
+import { refusal } from './refusal.js';
+import { type Remedies, remediesFor } from './remedy.js';
+import { isRemembered, listTrusted, PATIENCE, trustedClaims } from './trusted.js';
+
+/** A hold is on all that was wanted, unless it says on which. */
+export type Verdict = { draft: Draft; chosen: Tracked[] } | (Hold & { on?: Tracked[] });
+
+async function pauseHold({ table }: RevertContext): Promise<Hold | undefined> {
+  const note = await pauseNote(table);
+  return note === undefined
+    ? undefined
+    : { ...refusal('paused', `Reverts are paused${note && ` (${note})`}.`), patience: 0 };
+}
+
+/** The states' and the live read's own differences, each with what the table knows of its history. */
+function remediesAnew({ differences, comparison }: Draft, briefing: Briefing): Remedies {
+  const withHistory = (difference: Difference): Tracked => {
+    const known = briefing.watch.differences.find((other) => sameDifference(other, difference));
+    const { firstSeen = 0, ref, cause, reported, corrected } = known ?? {};
+    return { ...difference, firstSeen, ref, cause, reported: corrected ? undefined : reported };
+  };
+  const watch = { ...briefing.watch, differences: differences.map(withHistory) };
+  return remediesFor({ ...briefing, watch, claims: comparison.claims });
+}
+
+/** A read that fails counts as a yes. */
+async function widenOnReading(draft: Draft, chosen: readonly Tracked[], remedies: Remedies): Promise<Tracked[]> {
+  const widening: Tracked[] = [];
+  for (const difference of chosen.filter((one) => !remedies.get(one)?.rule.widen)) {
+    const { restore, changes } = materialFor(draft, difference.setting, [difference.key]);
+    if (await restore.widensOnReading?.(draft.target, changes[0] ?? {}).catch(() => true)) widening.push(difference);
+  }
+  return widening;
+}
+
+async function confirm(
+  context: RevertContext,
+  { attempt, wanted }: Order,
+  draft: Draft,
+  briefing: Briefing,
+): Promise<Verdict> {
+  const approved = attempt.approvedBy !== undefined;
+  const remedies = remediesAnew(draft, briefing);
+  const isWanted = (difference: Tracked): boolean => wanted.some((other) => sameDifference(other, difference));
+  const chosen = withNeedsMet(permitted(remedies, approved, context.clock()).filter(isWanted));
+  // Its own first calls have changed the live values.
+  if (attempt.goal) return { draft, chosen };
+  if (approved) {
+    const isAsShown = draft.observation.read.every(
+      (read) => fingerprintOf(read, draft.comparison) === briefing.watch.reads[read.name]?.fingerprint,
+    );
+    const isSameFinding = briefing.watch.finding?.id === attempt.finding;
+    return isAsShown && isSameFinding && chosen.length === wanted.length
+      ? { draft, chosen }
+      : { ...refusal('stale'), patience: 0 };
+  }
+  if (chosen.length === 0) {
+    const reason = 'The states that its rule trusts, read just now, do not show this difference.';
+    return { ...refusal('stale', reason), patience: SETTLE };
+  }
+  const on = await widenOnReading(draft, chosen, remedies);
+  return on.length > 0 ? { ...refusal('widens'), patience: 0, on } : { draft, chosen };
+}
+
+/** Decides afresh, from S3 and a live read, which of the wanted differences may be put back now. */
+export async function passGuards(context: RevertContext, order: Order, briefing: Briefing): Promise<Verdict> {
+  const { resource } = briefing.watch;
+  const globs = unique(order.wanted.flatMap((difference) => briefing.remedies.get(difference)?.rule.state ?? []));
+  const claiming = briefing.claims.map(({ state }) => state);
+  const listed = (await pauseHold(context)) ?? (await listTrusted(context, globs, claiming));
+  if ('code' in listed) return listed;
+  const claims = await trustedClaims(context, listed, resource);
+  if ('code' in claims) return claims;
+
+  const settings = order.wanted.map(({ setting }) => setting);
+  const draft = await draftFor(resource, claims, { ...context, digest: briefing.digest }, settings);
+  const [failure] = draft.observation.failed;
+  if (failure) {
+    const reason = `The resource could not be read: ${failure.reason}.`;
+    return { ...refusal('unchecked', reason), patience: failure.transient ? PATIENCE : 0 };
+  }
+
+  // Any apply that the live read saw still holds its lock, or has changed its state.
+  const again = await listTrusted(context, globs, claiming);
+  if ('code' in again) return again;
+  const latest = await brief(context, watchKey(resource), briefing.attempts);
+  if (!latest || again.size !== listed.size || !isRemembered(context, again))
+    return { ...refusal('stale'), patience: PATIENCE };
+  const verdict = await confirm(context, order, draft, latest);
+  return (await pauseHold(context)) ?? verdict;
+}

@@ -1,0 +1,45 @@
+import { DriftError } from '../errors.js';
+import { type JsonObject, objectOf, parseJson, textOf } from '../json.js';
+import { splitKey } from '../store/keys.js';
+import { shorten } from '../text.js';
+import { advanceRevert, type Progress } from './advance.js';
+import type { RevertContext } from './context.js';
+
+export interface RevertMessage {
+  id: string;
+  body: string;
+  /** Set by SQS, so the sender cannot choose it. */
+  senderId?: string;
+}
+
+function parsed(text: string): JsonObject {
+  const json = parseJson(text);
+  if (!json.ok) throw new DriftError('bad-input', `the message ${json.fault}`);
+  return objectOf(json.value);
+}
+
+function watchKeyIn({ key }: JsonObject): string {
+  const text = textOf(key) ?? '';
+  if (splitKey(text)[0] !== 'watch' || text.length > 1000)
+    throw new DriftError('bad-input', 'the message names no resource');
+  return text;
+}
+
+/** A message only says where to look. SNS wraps what it delivers, so nothing sent through it can pass for an approval. */
+export async function handleRevertMessage(
+  context: RevertContext,
+  { id, body, senderId }: RevertMessage,
+): Promise<Progress & { key: string }> {
+  const message = parsed(body);
+  if (message.Type === 'Notification') {
+    const key = watchKeyIn(parsed(textOf(message.Message) ?? ''));
+    return { key, ...(await advanceRevert(context, key)) };
+  }
+  const key = watchKeyIn(message);
+  const [finding, plan] = [message.approve, message.plan].map((value) => textOf(value)?.match(/^[0-9a-f]{1,32}$/)?.[0]);
+  if (!finding || !plan || !senderId)
+    throw new DriftError('bad-input', 'the message is neither a request nor an approval');
+  const statedArn = textOf(message.arn);
+  const by = { id: senderId, statedArn: statedArn && shorten(statedArn, 300) };
+  return { key, ...(await advanceRevert(context, key, { id, finding, plan, by })) };
+}

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { possibleCauses } from '../drift/causes.js';
+import { isOpen } from '../drift/lifecycle.js';
+import type { Tracked, Watch } from '../drift/watch.js';
+import { type Intent, intentAt, intentKey } from '../indexing/intent.js';
+import { kindNamed } from '../kinds/registry.js';
+import { unique } from '../lists.js';
+import type { Guarded } from '../store/update.js';
+import { type Approval, type Approver, mayBeSamePerson } from './approval.js';
+import type { RevertContext } from './context.js';
+import { type Attempt, type Ledger, touches } from './ledger.js';
+import { plannedChange } from './plan.js';
+import { withNeedsMet } from './prospect.js';
+import { type Refusal, refusal } from './refusal.js';
+import { type Grounds, inMode, offerOf, type Remedies, remediesFor } from './remedy.js';
+
+/** What the table says of a resource. It tells the revert function what to look at, and can only hold it back. */
+export interface Briefing extends Grounds {
+  watch: Watch;
+  remedies: Remedies;
+}
+
+/** An attempt that is about to be made, or taken up again after a crash. */
+export interface Order {
+  attempt: Attempt;
+  wanted: Tracked[];
+  /** Set where it is refused on the table's word alone. */
+  refusal?: Refusal;
+}
+
+export async function brief(
+  context: RevertContext,
+  key: string,
+  attempts: readonly Attempt[],
+): Promise<Briefing | undefined> {
+  const { table, rulebook } = context;
+  const watch = (await table.get<Guarded<Watch>>(key))?.content;
+  if (!watch) return undefined;
+  const intent = (await table.get<Intent>(intentKey(watch.resource))) ?? { claims: [], past: [] };
+  const grounds = {
+    rulebook,
+    watch,
+    claims: intentAt(intent, watch.resource).claims,
+    attempts,
+    digest: await context.digest(),
+  };
+  return { ...grounds, remedies: isOpen(watch.finding) ? remediesFor(grounds) : new Map() };
+}
+
+/** What may be put back now, with or without an approval. */
+export function permitted(remedies: Remedies, approved: boolean, now: number): Tracked[] {
+  if (approved) return inMode(remedies, 'enforce', 'approve');
+  const due = [...remedies].filter(([, remedy]) => remedy.mode === 'enforce' && remedy.notBefore <= now);
+  return withNeedsMet(due.map(([difference]) => difference));
+}
+
+export function newAttempt(
+  { watch }: Briefing,
+  differences: readonly Tracked[],
+  now: number,
+  approval?: Approval,
+): Attempt {
+  return {
+    id: approval?.id ?? randomUUID(),
+    finding: approval?.finding ?? watch.finding?.id ?? '',
+    approvedBy: approval?.by,
+    startedAt: now,
+    changes: differences.map((difference) => plannedChange(kindNamed(watch.resource.kind), difference)),
+    causes: unique(differences.flatMap(({ cause }) => cause?.write.eventId ?? [])),
+  };
+}
+
+function isOwnChange(by: Approver, { remedies, watch }: Briefing, wanted: readonly Tracked[]): boolean {
+  return wanted
+    .filter((difference) => remedies.get(difference)?.rule.selfApproval === false)
+    .flatMap((difference) => difference.cause ?? possibleCauses(difference, watch.writes))
+    .some(({ write }) => mayBeSamePerson(by, write.actor));
+}
+
+function approvedOrder(briefing: Briefing, approval: Approval, now: number): Order {
+  const { remedies, watch, digest } = briefing;
+  if (
+    offerOf(remedies, watch, watch.finding?.id ?? '', digest) !== approval.plan ||
+    approval.finding !== watch.finding?.id
+  )
+    return { attempt: newAttempt(briefing, [], now, approval), wanted: [], refusal: refusal('stale') };
+  const wanted = permitted(remedies, true, now);
+  const refused = isOwnChange(approval.by, briefing, wanted) ? refusal('own-change') : undefined;
+  return { attempt: newAttempt(briefing, wanted, now, approval), wanted, refusal: refused };
+}
+
+/** An interrupted attempt comes first, then an approval, then what the rules call for. */
+export function nextOrder(briefing: Briefing, { attempts, approvals }: Ledger, now: number): Order | undefined {
+  const running = attempts.find(({ outcome }) => !outcome);
+  if (running) {
+    const left = { ...running, changes: running.changes.filter(({ done }) => !done) };
+    const allowed = permitted(briefing.remedies, running.approvedBy !== undefined, now);
+    return { attempt: running, wanted: allowed.filter((difference) => touches(left, difference)) };
+  }
+  if (approvals[0]) return approvedOrder(briefing, approvals[0], now);
+  const wanted = permitted(briefing.remedies, false, now);
+  return wanted.length > 0 ? { attempt: newAttempt(briefing, wanted, now), wanted } : undefined;
+}

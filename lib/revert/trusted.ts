@@ -1,0 +1,118 @@
+import { AwsError } from '../aws/failure.js';
+import { type S3Object, uriOf } from '../aws/s3-objects.js';
+import type { StateLocation } from '../config/schema.js';
+import { DriftError } from '../errors.js';
+import { type Claim, claimsOf } from '../indexing/claims.js';
+import { intentKey } from '../indexing/intent.js';
+import { lockedInTable } from '../indexing/locks.js';
+import type { Resource } from '../kinds/kind.js';
+import { groupBy } from '../lists.js';
+import { matchesState } from '../rules/match.js';
+import { fetchState, listLocation } from '../state/bucket.js';
+import { isBystander } from '../state/candidates.js';
+import { mayShare } from '../state/entry.js';
+import { createKeyring, type Keyring } from '../state/keyring.js';
+import { type Pedigree, pedigreeOf, twinOf } from '../state/lineage.js';
+import { HOUR, MINUTE } from '../time.js';
+import type { RevertContext } from './context.js';
+import type { Hold } from './ledger.js';
+import { refusal } from './refusal.js';
+
+/** How long a passing fault, such as throttling, may hold a revert up. */
+export const PATIENCE = 10 * MINUTE;
+
+interface Remembered {
+  etag: string;
+  /** Absent for a file that is no state. */
+  pedigree?: Pedigree;
+  claims: Map<string, Claim[]>;
+}
+
+/** What the function itself has read, by name. It is used only while S3 still lists the same ETag. */
+export type StateMemory = Map<string, Remembered>;
+
+/** The trusted states that S3 has now, by name. */
+export type Listed = Map<string, { object: S3Object; location: StateLocation }>;
+
+function unreadable(what: string, error: unknown): Hold {
+  if (!(error instanceof DriftError)) throw error;
+  const patience = error instanceof AwsError && error.failure.transient ? PATIENCE : 0;
+  return { ...refusal('state-unreadable', `${what} could not be read: ${error.message}.`), patience };
+}
+
+/** A lock on any trusted state holds a revert, since its apply may be about to declare the change. So does one on `others`. */
+export async function listTrusted(
+  { aws, config }: RevertContext,
+  globs: readonly string[],
+  others: readonly string[],
+): Promise<Listed | Hold> {
+  const listed: Listed = new Map();
+  const locks: string[] = [];
+  let subject = '';
+  try {
+    // Locks first: an apply uploads its state before it unlocks, so "no lock" then vouches for the listing.
+    for (subject of config.lockTables) locks.push(...(await lockedInTable(aws, subject, config.states)));
+    for (const location of config.states) {
+      subject = location.url;
+      const contents = await listLocation(aws, location);
+      locks.push(...contents.locks);
+      for (const object of contents.candidates)
+        if (matchesState(globs, uriOf(object))) listed.set(uriOf(object), { object, location });
+    }
+  } catch (error) {
+    return unreadable(subject, error);
+  }
+  const locked = locks.find((name) => matchesState(globs, name) || others.includes(name));
+  return locked === undefined ? listed : { ...refusal('locked', `${locked} is locked.`), patience: HOUR };
+}
+
+export function isRemembered({ states }: RevertContext, listed: Listed): boolean {
+  return [...listed].every(([name, { object }]) => states.get(name)?.etag === object.etag);
+}
+
+async function read(
+  context: RevertContext,
+  object: S3Object,
+  place: StateLocation,
+  keyring: Keyring,
+): Promise<Remembered> {
+  try {
+    const { secretAttributes } = context.config;
+    const state = await fetchState(context.aws, object, { keyring, place, secretAttributes });
+    const claims = state.entries.flatMap((entry) => claimsOf(state.name, entry));
+    return { etag: state.etag, pedigree: pedigreeOf(state), claims: groupBy(claims, intentKey) };
+  } catch (error) {
+    if (!isBystander(object.key, error)) throw error;
+    return { etag: object.etag, claims: new Map() };
+  }
+}
+
+/** What the listed states say of a resource. */
+export async function trustedClaims(
+  context: RevertContext,
+  listed: Listed,
+  resource: Resource,
+): Promise<Claim[] | Hold> {
+  const { aws, config, states } = context;
+  const keyring = createKeyring(aws, config.stateEncryption);
+  for (const [name, { object, location }] of listed) {
+    try {
+      if (states.get(name)?.etag !== object.etag) states.set(name, await read(context, object, location, keyring));
+    } catch (error) {
+      return unreadable(name, error);
+    }
+  }
+  const all = [...listed.keys()].flatMap((name) => states.get(name) ?? []);
+  const pedigrees = all.flatMap(({ pedigree }) => pedigree ?? []);
+  const found: Claim[] = [];
+  for (const { pedigree, claims } of all) {
+    const own = (claims.get(intentKey(resource)) ?? []).filter((claim) => mayShare(claim, resource));
+    const twin = own.length > 0 && pedigree ? twinOf(pedigree, pedigrees) : undefined;
+    if (twin) {
+      const reason = `${pedigree?.name} and ${twin.name} share a lineage, so neither is taken as intent.`;
+      return { ...refusal('conflict', reason), patience: 0 };
+    }
+    found.push(...own);
+  }
+  return found;
+}

@@ -1,0 +1,186 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ADMIN, Changes } from '../../lab/changes.js';
+import { startEmulator } from '../../lab/emulator.js';
+import { prepareAccount } from '../../lab/lab.js';
+import { inlineRule, Sketch, STATE_BUCKET } from '../../lab/sketch.js';
+import { renderText } from '../../lib/notify/text.js';
+import { handleRevertMessage } from '../../lib/revert/messages.js';
+import { rulebookOf } from '../../lib/rules/rule.js';
+import { startCore } from '../support/core.js';
+import { attachedTo, inbound } from '../support/live.js';
+import { arn } from '../support/states.js';
+
+const ENFORCE = { state: '**', settings: ['ingress', 'managed_policy_arns'], mode: 'enforce' };
+const OFFICE = '22 192.80.0.0/16';
+let emulator;
+let by;
+let count = 0;
+
+beforeAll(async () => {
+  emulator = await startEmulator();
+  by = new Changes(emulator.aws);
+  await prepareAccount(emulator);
+});
+afterAll(() => emulator?.stop());
+
+async function setUp(settings, build = async () => undefined) {
+  const name = `case${++count}`;
+  const state = new Sketch(emulator, `${name}/terraform.tfstate`);
+  const group = await state.group(`aws_security_group.${name}`, [[22, '192.80.0.0/16']]);
+  await state.role(name);
+  await build(state, name, group);
+  await state.save();
+  const core = await startCore(emulator.endpoint, { states: `s3://${STATE_BUCKET}/${name}`, ...settings });
+  await core.install();
+  const open = async (caller) => core.hear(await by.authorize(group, 3389, '0.0.0.0/0'), caller);
+  return { core, state, group, name, open };
+}
+
+const told = (core) =>
+  core
+    .alerts()
+    .map(({ revert, finding }) => revert?.code ?? revert?.outcome ?? finding.ending ?? finding.history.at(-1).event);
+const firstRemedy = (core) => core.alerts()[0].finding.differences[0].revert;
+
+test('a dry run reports each step that it would have taken, once, and changes nothing', async () => {
+  const { core, group } = await setUp({ revert: 'high', dryRun: true });
+  await core.hear(await by.editRule(group, 22, '0.0.0.0/0'));
+  await core.advance(15);
+  const [alert, outcome, ...more] = core.alerts().map(renderText);
+  expect(alert.body).toContain('Would be put back automatically now, but this is a dry run.');
+  expect(outcome.subject).toMatch(/^\[DRY RUN\]/);
+  expect(outcome.body).toContain(
+    '* Restore inbound rule: tcp port 22 from 192.80.0.0/16\n* Remove inbound rule: tcp port 22 from 0.0.0.0/0',
+  );
+  expect([more, await inbound(by, group)]).toEqual([[], ['22 0.0.0.0/0']]);
+});
+
+test('a grace period lets the person undo the change, and ends in a revert if they do not', async () => {
+  const { core, group, open } = await setUp({ rules: [{ ...ENFORCE, grace: '10m' }] });
+  await open();
+  await core.advance(8);
+  await core.hear(await by.revoke(group, 3389, '0.0.0.0/0'));
+  await core.advance(8);
+  expect(told(core)).toEqual(['opened', 'undone']);
+  await open();
+  await core.advance(9);
+  expect(await inbound(by, group)).toHaveLength(2);
+  await core.advance(2);
+  expect([told(core), await inbound(by, group)]).toEqual([['opened', 'reverted'], [OFFICE]]);
+});
+
+test.each([
+  ['program', undefined, 2],
+  ['program', ['sdk'], 1],
+  ['disguised', ['sdk', 'unknown'], 2],
+  ['service', ['sdk', 'unknown'], 2],
+  ['deployerInConsole', undefined, 1],
+])('a change by %s, with the origins %j, leaves %i rules', async (caller, origins, left) => {
+  const { core, group, open } = await setUp({ rules: [{ ...ENFORCE, origins }] });
+  await open(caller);
+  await core.advance(12);
+  expect(await inbound(by, group)).toHaveLength(left);
+  expect(firstRemedy(core)).toMatchObject(left === 1 ? { mode: 'enforce' } : { mode: 'approve', code: 'not-manual' });
+});
+
+test('a revoke and an authorize heard in reverse order are reverted together, so the office is never cut off', async () => {
+  const { core, group } = await setUp({ revert: 'high' });
+  const revoke = core.record(await by.revoke(group, 22, '192.80.0.0/16'));
+  await core.hear(await by.authorize(group, 22, '0.0.0.0/0'));
+  expect(await inbound(by, group)).toEqual(['22 0.0.0.0/0']);
+  await core.deliver(revoke);
+  expect(await inbound(by, group)).toEqual([OFFICE]);
+});
+
+test('if the revoke is never heard, the open rule still goes, and the missing one is not restored', async () => {
+  const { core, group } = await setUp({ revert: 'high' });
+  await by.revoke(group, 22, '192.80.0.0/16');
+  await core.hear(await by.authorize(group, 22, '0.0.0.0/0'));
+  await core.advance(3);
+  expect(await inbound(by, group)).toEqual([]);
+  expect(renderText(core.alerts().at(-1)).subject).toMatch(/^\[PARTLY REVERTED\] Still open: Inbound rule removed/);
+});
+
+test("an apply that makes the reverted change again is not taken for the person's, though its record is late", async () => {
+  const { core, state, group, name, open } = await setUp({ revert: 'high' });
+  await open();
+  await by.authorize(group, 3389, '0.0.0.0/0');
+  await core.advance(3);
+  state.set(`aws_security_group.${name}`, {
+    ingress: [inlineRule(22, '192.80.0.0/16'), inlineRule(3389, '0.0.0.0/0')],
+  });
+  await state.save();
+  await core.advance(10);
+  expect([told(core), await inbound(by, group)]).toEqual([
+    ['opened', 'reverted'],
+    [OFFICE, '3389 0.0.0.0/0'],
+  ]);
+});
+
+test('an apply that repeats a manual attachment during the grace period has adopted it, before its state arrives', async () => {
+  const { core, name } = await setUp({ rules: [{ ...ENFORCE, grace: '5m' }] });
+  await core.hear(await by.attach(name, ADMIN));
+  await core.advance(4);
+  await core.hear(await by.attach(name, ADMIN), 'apply');
+  await core.advance(20);
+  expect(await attachedTo(by, name)).toEqual(['AdministratorAccess']);
+  expect(core.alerts().at(-1).finding.differences[0].revert).toMatchObject({ mode: 'approve', code: 'not-manual' });
+});
+
+test('deploying a rule does not revert what was changed before it', async () => {
+  const { core, group, open } = await setUp({ rules: [{ ...ENFORCE, mode: 'approve' }] });
+  await open();
+  core.context.rulebook = rulebookOf({ ...core.context.rulebook, rules: [{ ...ENFORCE, state: ['**'] }] });
+  await core.advance(6);
+  await core.hear(await by.authorize(group, 5432, '0.0.0.0/0'));
+  expect(await inbound(by, group)).toEqual([OFFICE, '3389 0.0.0.0/0']);
+  expect(core.alerts().at(-1).finding.differences[0].revert).toMatchObject({ mode: 'approve', code: 'rules-changed' });
+});
+
+test("a rule's tags are state's, so tagging a resource by hand changes nothing", async () => {
+  const { core, group, open } = await setUp({
+    rules: [ENFORCE, { tags: { Drift: 'allowed' }, mode: 'skip', reason: 'Opted out' }],
+  });
+  await core.hear(await by.tag(group, 'Drift', 'allowed'));
+  await open();
+  expect(await inbound(by, group)).toEqual([OFFICE]);
+});
+
+test('skip silences what it matches, compared or not, and nothing else', async () => {
+  const skip = { actor: 'arn:aws:iam::*:role/controller', mode: 'skip', reason: 'It manages these' };
+  const { core, group, open } = await setUp({ rules: [skip] }, async (state) => {
+    state.set('aws_glue_job.nightly', { id: 'nightly', name: 'nightly', arn: arn('glue', 'job/nightly') });
+  });
+  const job = { call: 'glue:DeleteJob', request: { jobName: 'nightly' } };
+  expect([(await open('program')).outcome, (await core.hear(job, 'program')).outcome]).toEqual(['skipped', 'skipped']);
+  await core.advance(7);
+  expect(core.alerts()).toEqual([]);
+
+  await core.hear({ call: 'cloudtrail:StopLogging', request: { name: 'main' } }, 'program');
+  await core.hear(job);
+  await core.hear(await by.authorize(group, 5432, '0.0.0.0/0'));
+  const [tampering, write, { finding }] = core.alerts();
+  expect([tampering.cause, write.apply[0].command]).toEqual([
+    'tampering',
+    'terraform apply -target=aws_glue_job.nightly',
+  ]);
+  expect(finding.differences.map(({ actual }) => actual)).toEqual(['tcp port 5432 from 0.0.0.0/0']);
+});
+
+test('a call that also sets something that is not compared is still reported for that', async () => {
+  const { core, name } = await setUp({}, (state, own) => state.function(`${own}fn`, { LEVEL: 'info' }));
+  const { call, request } = await by.setVariables(`${name}fn`, { LEVEL: 'info' });
+  await core.hear({ call, request });
+  expect(core.alerts()).toEqual([]);
+  await core.hear({ call, request: { ...request, somethingNew: true } });
+  expect(core.alerts()).toMatchObject([{ type: 'write', cause: 'not-compared' }]);
+});
+
+test.each([
+  ['{"approve": ', 'the message is cut short'],
+  ['{"key": "intent#iam-role#a"}', 'names no resource'],
+  ['{"key": "watch#a", "approve": "x y", "plan": "1"}', 'neither a request nor an approval'],
+  ['{"Type": "Notification", "Message": "[]"}', 'names no resource'],
+])('the message %s is an error, so that it reaches the dead-letter queue', async (body, message) => {
+  await expect(handleRevertMessage({}, { id: '1', body, senderId: 'AIDA1' })).rejects.toThrow(message);
+});

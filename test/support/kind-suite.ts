@@ -1,0 +1,154 @@
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ACCOUNT, startEmulator } from '../../lab/emulator.js';
+import { prepareAccount } from '../../lab/lab.js';
+import { recordOf } from '../../lab/records.js';
+import { spyOn } from '../../lab/spy.js';
+import { Tofu } from '../../lab/tofu.js';
+import { leadsOf, locate } from '../../lib/drift/locate.js';
+import { scan } from '../../lib/drift/scan.js';
+import { indexInMemory } from '../../lib/indexing/memory.js';
+import { settingsTouched } from '../../lib/kinds/calls.js';
+import { parseRecord } from '../../lib/trail/record.js';
+import { file, folder } from './command.js';
+import { revertHere } from './in-process.js';
+import { actionOf, loggedFor } from './sdk-names.js';
+import { digest, parse } from './states.js';
+
+/**
+ * Holds some kinds against real OpenTofu. It applies `lab/kinds/ESTATE`, and for each case makes a change with the SDK,
+ * expects exactly that difference, and has it reverted. At the end the plan must be clean.
+ *
+ * A case is `[summary, change, options]`:
+ * - `summary` is `ADDRESS SETTING RISK`, or empty for a change that is no drift.
+ * - `change(world)` may return what CloudTrail would log. Otherwise that is made from its last call.
+ * - `options.refused` is the code with which the revert must be refused, and `options.undo(world)` then undoes it.
+ *   Without `undo`, the case is run after the plan. So is a deletion.
+ *
+ * `read(world, address)` reads the resource directly, to show that a revert brought back the original.
+ */
+export function kindSuite({ estate, kinds, cases, read, prepare }) {
+  const calls = [];
+  const world = { ids: {}, attributes: {} };
+  let index;
+  let statePath;
+
+  async function differences() {
+    const context = { aws: world.aws, account: ACCOUNT, region: 'us-east-1', digest, onProgress: () => undefined };
+    const { findings, unchecked } = await scan(index, context);
+    expect(unchecked.filter(({ supported }) => supported)).toEqual([]);
+    return findings.flatMap((finding) =>
+      finding.differences.map(({ address, setting, risk, expected, actual }) => ({
+        summary: `${address} ${setting} ${risk}`,
+        identity: `${address} ${setting}: ${expected} is now ${actual}`,
+      })),
+    );
+  }
+
+  function expectHeard(logged, setting) {
+    const record = parseRecord(recordOf(logged));
+    const leads = leadsOf(record);
+    const { resources } = locate(record, leads, index.listingsUnder(leads.terms));
+    const touched = resources.flatMap(({ kind, compared }) => (compared ? settingsTouched(kind, record) : []));
+    if (setting === 'existence') expect(touched, `what ${logged.call} leads to`).not.toEqual([]);
+    else expect(touched, `the settings that ${logged.call} leads to`).toContain(setting);
+  }
+
+  /** The revert role for one setting is built from its grants, and the calls to read the others are not its. */
+  function expectGranted(made, address, name) {
+    const type = address.split('.').at(-2);
+    const settings = kinds.filter(({ entries }) => type in entries).flatMap((kind) => Object.entries(kind.settings));
+    const granted = settings.flatMap(([other, { live, restore }]) => [
+      ...live.source.actions,
+      ...(other === name ? (restore?.grants ?? []).flatMap(({ actions }) => actions) : []),
+    ]);
+    const needed = made.filter(({ service }) => service !== 'sts').map(actionOf);
+    expect(needed.filter((action) => !granted.includes(action))).toEqual([]);
+  }
+
+  async function runCase(summary, change, { refused, undo } = {}) {
+    const [address, setting] = summary.split(' ');
+    const original = summary && !refused ? await read(world, address) : undefined;
+    const before = (await differences()).map(({ identity }) => identity);
+    const returned = await change(world);
+    const logged = returned?.call
+      ? returned
+      : loggedFor(calls.findLast(({ operation }) => !/^(Get|List|Describe)/.test(operation)));
+    const added = (await differences()).filter(({ identity }) => !before.includes(identity));
+    expect(
+      [...new Set(added.map((difference) => difference.summary))].join(),
+      added.map(({ identity }) => identity).join('\n'),
+    ).toBe(summary);
+    if (!summary) return;
+    expectHeard(logged, setting);
+    if (!refused) expect(await read(world, address), 'a direct read of the change').not.toEqual(original);
+
+    calls.length = 0;
+    const result = await revertHere(world.aws, address, { state: [statePath], yes: true, unconfirmed: true });
+    expectGranted(calls.splice(0), address, setting);
+    if (refused) {
+      expect([result.exit, result.steps, result.refusals.map(({ code }) => code)]).toEqual([
+        1,
+        [],
+        expect.arrayContaining([refused]),
+      ]);
+      if (!undo) return;
+      await undo(world);
+    } else {
+      expect(result).toMatchObject({ exit: 0, outcome: 'reverted' });
+      expect(await read(world, address)).toEqual(original);
+    }
+    expect((await differences()).map(({ identity }) => identity)).toEqual(before);
+  }
+
+  beforeAll(async () => {
+    world.emulator = await startEmulator();
+    world.aws = spyOn(world.emulator.aws, (call, send) => {
+      calls.push(call);
+      return send();
+    });
+    await prepareAccount(world.emulator);
+    world.tofu = await Tofu.estate(world.emulator, `kinds/${estate}`, estate);
+    await world.tofu.apply();
+    // The emulator drops default tags on some new resources, and a parent's copy of its parts is only filled by a refresh.
+    await world.tofu.apply();
+    const text = await world.tofu.run('state', 'pull');
+    statePath = join(folder, file('applied.tfstate', text));
+    const state = await parse(text);
+    for (const { address, id, attributes } of state.entries) {
+      world.ids[address] = id;
+      world.attributes[address] = attributes;
+    }
+    index = indexInMemory([state], digest);
+    await prepare?.(world);
+  });
+  afterAll(() => world.emulator?.stop());
+
+  test('the estate has every type of these kinds, and scans clean', async () => {
+    const types = Object.keys(world.ids).map((address) => address.replace(/\[.*/, '').split('.').at(-2));
+    expect(kinds.flatMap(({ entries }) => Object.keys(entries)).filter((type) => !types.includes(type))).toEqual([]);
+    expect(await differences()).toEqual([]);
+  });
+
+  test('every setting has a case, and every revertible one a case that is reverted', () => {
+    const lacking = kinds.flatMap(({ name: kind, entries, settings }) =>
+      Object.entries(settings).flatMap(([name, { restore }]) => {
+        const own = cases.filter(([summary]) => summary.split('.')[0] in entries && summary.split(' ')[1] === name);
+        return own.some(([, , options]) => !restore || !options?.refused) ? [] : `${kind} ${name}`;
+      }),
+    );
+    expect(lacking).toEqual([]);
+  });
+
+  const lasts = ([, , options]) => options?.refused && !options.undo;
+  const named = (some) =>
+    some.map(([summary, change, options]) => [summary || 'no difference', summary, change, options]);
+  test.each(named(cases.filter((one) => !lasts(one))))('%s', (_, ...one) => runCase(...one.slice(0, 3)));
+
+  test('after all those reverts, the plan is clean', async () => {
+    const { code, stdout } = await world.tofu.plan();
+    expect(code, stdout).toBe(0);
+  });
+
+  test.each(named(cases.filter(lasts)))('%s, which stays', (_, ...one) => runCase(...one.slice(0, 3)));
+}
