@@ -57,7 +57,8 @@ export class Tofu {
 
   async apply(code?: string): Promise<void> {
     if (code !== undefined) this.write(code);
-    await this.run('apply', '-auto-approve');
+    // Most of an apply is spent waiting for resources to say that they are ready.
+    await this.run('apply', '-auto-approve', '-parallelism=50');
   }
 
   /** Exits 0 for no changes, and 2 for some. */

@@ -22,7 +22,20 @@ export interface Listing extends EntryRef, Place {
   /** Names of its secret attributes, to keep like-named parameters out of alerts. */
   secret: string[];
   /** Set where the entry belongs to a kind. */
-  describes?: { kind: string; ids: string[]; settings: string[]; main: boolean };
+  describes?: Description;
+  /** Where it belongs to more than one, as an attachment to both roles and users does. */
+  alsoDescribes?: Description[];
+}
+
+export interface Description {
+  kind: string;
+  ids: string[];
+  settings: string[];
+  main: boolean;
+}
+
+export function descriptionsOf({ describes, alsoDescribes = [] }: Listing): Description[] {
+  return describes ? [describes, ...alsoDescribes] : [];
 }
 
 /** `name`, or an attribute such as `alarm_name` that names the type's own last noun. */
@@ -91,13 +104,14 @@ export function isAccountSetting({ type, arn, names, parts }: Listing): boolean 
 
 /** The terms that a listing is found under. */
 export function termsOf(listing: Listing): string[] {
-  if (isAccountSetting(listing) && !listing.describes) return [settingsTerm(serviceOf(listing))];
   const { names, describes } = listing;
+  const described = descriptionsOf(listing).flatMap(({ ids }) => ids);
+  if (isAccountSetting(listing)) return unique([settingsTerm(serviceOf(listing)), ...described.map(termOf)]);
   const parts = listing.parts.map(({ value }) => value);
   // No record holds a composite id, so such an entry is found by its first part. An association is ended by either.
   const anchors = listing.type.endsWith('_association') ? parts : parts.slice(0, 1);
   const identifiers = parts.length > 0 ? [...anchors, ...(listing.arn ? [listing.arn] : [])] : names;
-  return unique([...identifiers, ...(describes ? [...describes.ids, ...names.filter(isGeneratedId)] : [])].map(termOf));
+  return unique([...identifiers, ...(describes ? [...described, ...names.filter(isGeneratedId)] : [])].map(termOf));
 }
 
 export function identifiersOf({ names, parts }: Listing): string[] {

@@ -35,7 +35,7 @@ export function planLines({ address, steps, refusals, skipped, apply }: RevertRe
         `    ${one.reason}${one.code === 'unconfirmed' ? ' If the code still has it, add --unconfirmed.' : ''} [${one.code}]`,
       ]),
     ),
-    ...section('Left alone, since a rule skips it:', skipped.flatMap(changeLines)),
+    ...section('Left alone, since a rule skips it or AWS changes it by design:', skipped.flatMap(changeLines)),
     ...section('Through Terraform:', [
       ...apply.map(({ state, command }) => `${command}  # for ${state}`),
       ...unique(refusals.flatMap(({ applyNote }) => applyNote ?? [])),

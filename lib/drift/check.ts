@@ -134,7 +134,7 @@ async function compareWatch(
   const survey = trigger.by === 'survey';
   const skips = (difference: Tracked): boolean =>
     isSkipped(context.rulebook.rules, factsAbout(resource, claims, difference, difference.cause?.write.actor));
-  const { differences, waits } = release(tracking.differences, {
+  const { differences, waits, lookAgain } = release(tracking.differences, {
     now,
     intent,
     status,
@@ -149,7 +149,10 @@ async function compareWatch(
     ...tracking,
     differences,
     writes: markAnswered(watch.writes, wanted, observation),
-    rereads: waits.reduce((rereads, { at, setting }) => planRead(rereads, at, [setting]), watch.rereads),
+    rereads: [...waits, ...lookAgain].reduce(
+      (rereads, { at, setting }) => planRead(rereads, at, [setting]),
+      watch.rereads,
+    ),
     seenLive: watch.seenLive ?? (observation.read.length > 0 || undefined),
     staleSince: undefined,
   };

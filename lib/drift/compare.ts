@@ -26,6 +26,8 @@ export interface Difference extends Judgement {
   absorbed?: true;
   /** What is expected comes from a correction, and not from state. */
   corrected?: true;
+  /** AWS itself makes such changes, so it is drift only if someone is known to have made it. */
+  byDesign?: true;
   prospect?: Prospect;
   apply?: ApplyHint;
 }
@@ -160,9 +162,10 @@ export function compareSetting(
     } else judgement = setting.judge({ expected, actual }, context);
     const flags: Partial<Difference> = {
       unconfirmed: (partsCanDeclare && unmet?.claim.main && !actual) || undefined,
-      conflict: statements.some(({ item }) => !sameItem(item, expected)) || undefined,
+      conflict: statements.some(({ item }) => !item.loose && !sameItem(item, expected)) || undefined,
       absorbed: (correction?.reason === 'absorbed' && sameItem(correction.live, actual)) || undefined,
       corrected: correction && true,
+      byDesign: clear?.standsFor?.(expected) || undefined,
     };
     return [{ setting: name, key, entry: entryOf(entry), expected, actual, ...judgement, ...flags }];
   });

@@ -35,7 +35,7 @@ function explainResource(
   const entries: Claim[] = [];
   const judgements: Judgement[] = [];
   for (const [name, setting] of Object.entries(kind.settings)) {
-    const effect = effectOf(setting, record);
+    const effect = effectOf(kind, setting, record);
     if (!effect) continue;
     if (effect.does === 'replace') {
       entries.push(...declarersOf(name, setting, claims));

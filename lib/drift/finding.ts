@@ -26,7 +26,7 @@ export interface ShownDifference extends Judgement, EntryRef {
   applyNote?: string;
 }
 
-export type Ending = 'undone' | 'reverted' | 'state-agrees' | 'left-state' | 'imported' | 'deleted';
+export type Ending = 'undone' | 'reverted' | 'overtaken' | 'state-agrees' | 'left-state' | 'imported' | 'deleted';
 
 export type FindingEvent =
   'opened' | 'updated' | 'absorbed' | 'closed' | 'reverted' | 'revert-refused' | 'revert-failed' | 'revert-dry-run';

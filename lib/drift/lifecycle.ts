@@ -12,7 +12,7 @@ import { undoingWrite } from './causes.js';
 import { EXISTENCE, entryOf } from './compare.js';
 import type { Ending, Finding, FindingEvent, ShownDifference } from './finding.js';
 import { regionOf } from './observe.js';
-import { type Watch, watchKey } from './watch.js';
+import { type Tracked, type Watch, watchKey } from './watch.js';
 
 const MAX_HISTORY = 50;
 export const KEEP_CLOSED = 90 * DAY;
@@ -127,6 +127,9 @@ export function advanceFinding(before: Watch, after: Watch, reading: Reading): T
   const wasReverted =
     finding?.history.at(-1)?.event === 'reverted' && !before.differences.some(({ reported }) => reported);
   if (wasReverted) return closeFinding(finding, 'reverted', reading.now);
+  const isOvertaken = ({ setting, key, reported }: Tracked): boolean =>
+    reported === true && differences.some((other) => other.byDesign && other.setting === setting && other.key === key);
+  if (before.differences.some(isOvertaken)) return closeFinding(finding, 'overtaken', reading.now);
   return reading.stateAgreed
     ? closeFinding(finding, 'state-agrees', reading.now)
     : closeFinding(finding, 'undone', reading.now, undoingWrite(before));

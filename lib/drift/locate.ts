@@ -1,6 +1,6 @@
 import { attribute, termsFor } from '../attribution/attribute.js';
 import { termOf } from '../attribution/identifiers.js';
-import type { Listing } from '../attribution/listing.js';
+import { descriptionsOf, type Listing } from '../attribution/listing.js';
 import { type Mention, mentionsOf } from '../attribution/mentions.js';
 import { foldId } from '../indexing/intent.js';
 import { setsMore, settingsTouched } from '../kinds/calls.js';
@@ -53,11 +53,13 @@ export function locate(record: TrailRecord, { mentions, calls }: Leads, listings
     const place = { account: write.account, region: kind.regional ? write.region : undefined };
     const isTarget = (name: string): boolean => targets.some((target) => foldId(kind, target) === foldId(kind, name));
     const described = listings
-      .filter((listing) => listing.describes?.kind === kind.name && mayShare(listing, place))
-      .flatMap(({ describes, names }) =>
-        (describes?.ids ?? [])
-          .filter((id) => isTarget(id) || names.some(isTarget))
-          .map((id) => ({ id, declares: describes?.settings ?? [] })),
+      .filter((listing) => mayShare(listing, place))
+      .flatMap((listing) =>
+        descriptionsOf(listing)
+          .filter((description) => description.kind === kind.name)
+          .flatMap(({ ids, settings }) =>
+            ids.filter((id) => isTarget(id) || listing.names.some(isTarget)).map((id) => ({ id, declares: settings })),
+          ),
       );
     const touched = settingsTouched(kind, record);
     return [...groupBy(described, ({ id }) => foldId(kind, id)).values()].map((group) => ({

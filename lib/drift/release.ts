@@ -1,5 +1,6 @@
 import { departed, type Intent, MOVE_WAIT } from '../indexing/intent.js';
 import type { IndexStatus } from '../indexing/status.js';
+import { DAY } from '../time.js';
 import { isDirect } from './causes.js';
 import { EXISTENCE } from './compare.js';
 import { SETTLE, waitUntil } from './settling.js';
@@ -22,6 +23,13 @@ export interface ReleaseContext {
 export interface Release {
   differences: Tracked[];
   waits: { at: number; setting: string }[];
+  /** Later reads that no alert waits for. */
+  lookAgain: { at: number; setting: string }[];
+}
+
+/** A scaler's work, or a change that an apply asked for and that state will show only once it is made. */
+function isAwsAtWork({ byDesign, actual, cause }: Tracked): boolean {
+  return byDesign ? !isDirect(cause) : actual?.pending === true && cause?.write.actor.origin === 'iac';
 }
 
 /** Decides which new differences to report now, and when to look again at those that a state may yet explain. */
@@ -30,7 +38,8 @@ export function release(
   { now, intent, status, writes, fresh, applying, survey, isSkipped }: ReleaseContext,
 ): Release {
   const pending = differences.filter(
-    (one) => !one.reported && !one.cause?.byDeployer && fresh.includes(one.setting) && !isSkipped(one),
+    (one) =>
+      !one.reported && !one.cause?.byDeployer && fresh.includes(one.setting) && !isSkipped(one) && !isAwsAtWork(one),
   );
   const movingUntil = ({ setting }: Tracked): number | undefined => {
     const left = departed(intent).filter(({ settings }) => setting in settings || setting === EXISTENCE);
@@ -51,5 +60,9 @@ export function release(
       waiting.has(difference) && waiting.get(difference) === undefined ? { ...difference, reported: true } : difference,
     ),
     waits: [...waiting].flatMap(([{ setting }, at]) => (at === undefined ? [] : [{ at, setting }])),
+    // Nothing is logged when a pending change is made.
+    lookAgain: differences.flatMap(({ setting, actual }) =>
+      actual?.pending && fresh.includes(setting) ? [{ at: now - (now % DAY) + DAY, setting }] : [],
+    ),
   };
 }

@@ -69,7 +69,8 @@ async function scanOne(
   const all = deleted
     ? deletion(comparison)
     : read.flatMap(({ name, setting, items }) => compareSetting(name, setting, items, comparison));
-  const differences = all.filter((difference) => !isSkipped(rules, factsAbout(resource, claims, difference)));
+  const drift = all.filter(({ byDesign }) => !byDesign);
+  const differences = drift.filter((difference) => !isSkipped(rules, factsAbout(resource, claims, difference)));
   const finding: ScanFinding = {
     ...entryOf(lead),
     id: resource.id,
@@ -83,7 +84,7 @@ async function scanOne(
       : unique(failed.map(({ reason }) => reason));
   return {
     checked: reasons.length === 0 ? 1 : 0,
-    skipped: all.length - differences.length,
+    skipped: drift.length - differences.length,
     findings: differences.length > 0 ? [finding] : [],
     unchecked:
       reasons.length > 0 ? [{ ...entryOf(lead), type: lead.type, reason: reasons.join('; '), supported: true }] : [],

@@ -56,7 +56,8 @@ function follow(
         ref: read?.refs.find(([key]) => key === difference.key)?.[1],
       };
   const succeeds = (other: Tracked): boolean => difference.setting === EXISTENCE || other.key === difference.key;
-  const succeedsReported = known.some((other) => succeeds(other) && (other.reported || other.succeedsReported));
+  const succeedsReported =
+    !difference.byDesign && known.some((other) => succeeds(other) && (other.reported || other.succeedsReported));
   return { ...tracked, cause: causeOf(tracked, watch.writes, digest), succeedsReported: succeedsReported || undefined };
 }
 
@@ -126,7 +127,8 @@ function trackSetting(read: SettingRead, watch: Watch, context: TrackContext): O
     ({ key, actual }) => sameItem(live.get(key)?.item, actual) && !current.some((difference) => difference.key === key),
   );
   for (const difference of agreed) {
-    const isSerious = atLeast(difference.risk, 'high') && (difference.reported || isDirect(difference.cause));
+    const isSerious =
+      !difference.byDesign && atLeast(difference.risk, 'high') && (difference.reported || isDirect(difference.cause));
     if (isSerious && !difference.conflict && !declaredSince(difference.key, difference.firstSeen)) {
       correct(difference, difference.expected, 'absorbed', difference.firstSeen);
     }

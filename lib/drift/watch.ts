@@ -68,7 +68,7 @@ export function hear(kind: Kind, record: TrailRecord, byDeployer: boolean, now: 
   const effects = settingsTouched(kind, record).map((name): [string, HeardWrite['effects'][string]] => {
     // Creating a resource anew replaces every setting; deleting it explains only that it is gone.
     const setting = kind.settings[name];
-    const effect = setting && effectOf(setting, record);
+    const effect = setting && effectOf(kind, setting, record);
     if (!effect || effect.does === 'replace') return [name, { does: deletes ? 'remove' : 'replace', names: [] }];
     return [name, { does: effect.does, names: unique(effect.items(record).map(({ key }) => digest(key))) }];
   });

@@ -61,7 +61,12 @@ export function claimsOf(state: string, entry: Entry): Claim[] {
 }
 
 /** Makes an item fit to store. A secret one's content is replaced with digests, which can still be compared. */
-export function seal({ written: _, ...item }: Item, setting: Setting, isSecretSetting: boolean, digest: Digest): Item {
+export function seal(
+  { written: _, standsFor: __, ...item }: Item,
+  setting: Setting,
+  isSecretSetting: boolean,
+  digest: Digest,
+): Item {
   if (item.sealed) return item;
   // First, so that an item gives the same digest whether it was stored before its setting became secret or after.
   const concealed = setting.conceal?.(item, digest) ?? item;

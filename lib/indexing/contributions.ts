@@ -1,4 +1,5 @@
 import { type Listing, listingOf, termsOf } from '../attribution/listing.js';
+import { groupBy } from '../lists.js';
 import type { Entry } from '../state/entry.js';
 import { type Claim, claimsOf } from './claims.js';
 
@@ -12,9 +13,11 @@ export interface Contribution {
 export function contributionOf(state: string, entry: Entry): Contribution {
   const claims = claimsOf(state, entry);
   const listing = listingOf(state, entry);
-  if (claims[0]) {
-    const { kind, main, settings } = claims[0];
-    listing.describes = { kind, main, ids: claims.map(({ id }) => id), settings: Object.keys(settings) };
-  }
+  const [first, ...others] = [...groupBy(claims, ({ kind }) => kind).values()].map((group) => {
+    const { kind, main, settings } = group[0];
+    return { kind, main, ids: group.map(({ id }) => id), settings: Object.keys(settings) };
+  });
+  if (first) listing.describes = first;
+  if (others.length > 0) listing.alsoDescribes = others;
   return { listing, terms: termsOf(listing), claims };
 }

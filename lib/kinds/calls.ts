@@ -1,11 +1,24 @@
-import { own } from '../json.js';
+import { isObject, type JsonObject, objectOf, own } from '../json.js';
 import { parseCall } from '../trail/call.js';
-import { field } from '../trail/fields.js';
 import type { TrailRecord } from '../trail/record.js';
 import type { Effect, Kind, Setting } from './kind.js';
 
+/** They change nothing, whatever the call. */
+const INCIDENTAL = ['dryRun', 'clientToken', 'clientRequestToken', 'xmlns', 'Host'];
+
 function nameOf({ write }: TrailRecord): string {
   return parseCall(write.eventName).name;
+}
+
+/** A call's parameters, out of the wrapper that EC2's newer dialect puts round them. */
+export function requestOf({ request, write }: TrailRecord): JsonObject {
+  const wrapped = request[`${write.eventName}Request`];
+  return isObject(wrapped) ? wrapped : request;
+}
+
+/** In lower case, since dialects differ in that. */
+function parameterNames(kind: Kind, record: TrailRecord): string[] {
+  return Object.keys(objectOf(kind.parameters?.(record) ?? requestOf(record))).map((name) => name.toLowerCase());
 }
 
 export function isDeletion(kind: Kind, record: TrailRecord): boolean {
@@ -13,26 +26,30 @@ export function isDeletion(kind: Kind, record: TrailRecord): boolean {
 }
 
 /** What a call does to a setting. With no parameters to go by, it may do whatever it can. */
-export function effectOf({ writes }: Setting, record: TrailRecord): Effect | undefined {
+export function effectOf(kind: Kind, { writes }: Setting, record: TrailRecord): Effect | undefined {
   const effect = own(writes, nameOf(record));
-  if (effect?.does !== 'replace' || effect.parameter === undefined) return effect;
-  const isBlank = Object.keys(record.request).length === 0;
-  return isBlank || field(record.request, effect.parameter) !== undefined ? effect : undefined;
+  if (effect?.does !== 'replace' || !effect.parameters) return effect;
+  const given = parameterNames(kind, record);
+  return given.length === 0 || effect.parameters.some((name) => given.includes(name.toLowerCase()))
+    ? effect
+    : undefined;
 }
 
 /** The settings of a kind that a call can touch. Creating or deleting touches them all. */
 export function settingsTouched(kind: Kind, record: TrailRecord): string[] {
   const whole = kind.creates.includes(nameOf(record)) || isDeletion(kind, record);
-  return Object.entries(kind.settings).flatMap(([name, setting]) => (whole || effectOf(setting, record) ? name : []));
+  return Object.entries(kind.settings).flatMap(([name, setting]) =>
+    whole || effectOf(kind, setting, record) ? name : [],
+  );
 }
 
 /** Whether a call that can set many things has a parameter that none of the `compared` settings accounts for. */
 export function setsMore(kind: Kind, record: TrailRecord, compared: readonly string[]): boolean {
   const effects = Object.entries(kind.settings).flatMap(([name, setting]) =>
-    compared.includes(name) ? (effectOf(setting, record) ?? []) : [],
+    compared.includes(name) ? (effectOf(kind, setting, record) ?? []) : [],
   );
-  const parameters = effects.flatMap((effect) => (effect.does === 'replace' ? (effect.parameter ?? []) : []));
+  const parameters = effects.flatMap((effect) => (effect.does === 'replace' ? (effect.parameters ?? []) : []));
   if (parameters.length === 0) return false;
-  const known = [...parameters, ...(kind.incidental ?? [])].map((name) => name.toLowerCase());
-  return Object.keys(record.request).some((name) => !known.includes(name.toLowerCase()));
+  const known = [...parameters, ...INCIDENTAL, ...(kind.incidental ?? [])].map((name) => name.toLowerCase());
+  return parameterNames(kind, record).some((name) => !known.includes(name));
 }

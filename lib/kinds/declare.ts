@@ -34,9 +34,9 @@ export function keyed(key: string): Item {
 
 export const replaces: Effect = { does: 'replace' };
 
-/** For a call that replaces the setting only when it is given this parameter. */
-export function sets(parameter: string): Effect {
-  return { does: 'replace', parameter };
+/** For a call that replaces the setting only when it is given one of these parameters. */
+export function sets(...parameters: string[]): Effect {
+  return { does: 'replace', parameters };
 }
 
 type Naming = (record: TrailRecord) => Item[];

@@ -25,6 +25,10 @@ export interface Item {
   sealed?: true;
   /** As its author wrote it, where normal form loses something that a revert needs. It is never stored. */
   written?: Json;
+  /** Live: it has been asked for, and waits for a maintenance window. */
+  pending?: true;
+  /** Live: whether AWS itself may have put this in place of the declared item, as a scaler does. It is never stored. */
+  standsFor?(declared: Item | undefined): boolean;
 }
 
 export interface Change {
@@ -36,6 +40,8 @@ export interface Change {
 export interface Declaration {
   /** The attributes that it reads. If all are absent the setting is not compared; if one is secret, so is the setting. */
   attributes: string[];
+  /** The nested attributes that it reads, as `block.attribute`, so that a test can hold them against the provider's schema. */
+  paths?: string[];
   /** Undefined where the entry says nothing of the setting, and `unreadable` where what it says makes no sense. */
   items(attributes: JsonObject): Item[] | 'unreadable' | undefined;
 }
@@ -44,8 +50,8 @@ export interface Declaration {
 export type Effect =
   | {
       does: 'replace';
-      /** Where one call can set many things, the parameter that sets this one. */
-      parameter?: string;
+      /** Where one call can set many things, the parameters that set this one. */
+      parameters?: string[];
     }
   | {
       does: 'add' | 'remove' | 'edit';
@@ -104,6 +110,8 @@ export interface Kind {
   settings: Record<string, Setting>;
   /** Parameters of its calls that change nothing, such as the one that names the resource. */
   incidental?: string[];
+  /** A call's parameters by name, where its record nests them or gives their names as values. */
+  parameters?(record: TrailRecord): JsonObject;
   consolePath(id: string, region: string): string;
 }
 

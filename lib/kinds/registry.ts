@@ -2,14 +2,31 @@ import { DriftError } from '../errors.js';
 import { own } from '../json.js';
 import { groupBy, unique } from '../lists.js';
 import type { Entry } from '../state/entry.js';
+import { compute } from './compute/index.js';
+import { databases } from './databases/index.js';
+import { edge } from './edge/index.js';
 import { iamRole } from './iam-role/index.js';
+import { identity } from './identity/index.js';
 import type { Kind } from './kind.js';
-import { lambdaFunction } from './lambda-function.js';
+import { messaging } from './messaging/index.js';
+import { network } from './network/index.js';
 import { s3Bucket } from './s3-bucket/index.js';
 import { securityGroup } from './security-group/index.js';
 import type { Grant } from './source.js';
+import { storage } from './storage/index.js';
 
-export const KINDS: readonly Kind[] = [securityGroup, iamRole, s3Bucket, lambdaFunction];
+export const KINDS: readonly Kind[] = [
+  securityGroup,
+  iamRole,
+  s3Bucket,
+  ...network,
+  ...edge,
+  ...identity,
+  ...storage,
+  ...databases,
+  ...compute,
+  ...messaging,
+];
 
 export function kindNamed(name: string): Kind {
   const kind = KINDS.find((candidate) => candidate.name === name);

@@ -79,17 +79,21 @@ export function batched<T>(
   };
 }
 
-/** A source that takes one id at a time. Only the error named by `missing` means that the resource is gone. */
+/** For APIs that go on describing what has been deleted. */
+export const GONE: unique symbol = Symbol('gone');
+
+/** A source that takes one id at a time. Only an error named in `missing`, or `GONE`, means that the resource is gone. */
 export function oneByOne<T>(
   grant: Grant,
-  missing: string,
-  read: (aws: Aws, id: string, region?: string) => Promise<T>,
+  missing: string | string[],
+  read: (aws: Aws, id: string, region?: string) => Promise<T | typeof GONE>,
 ): Source<T> {
   return batched(grant, 1, async (aws, [id = ''], region) => {
     try {
-      return new Map([[id, await read(aws, id, region)]]);
+      const value = await read(aws, id, region);
+      return new Map(value === GONE ? [] : [[id, value]]);
     } catch (error) {
-      if (awsCode(error) === missing) return new Map();
+      if ([missing].flat().includes(awsCode(error))) return new Map();
       throw error;
     }
   });

@@ -11,6 +11,7 @@ const MAX_DIFFERENCES = 50;
 const ENDINGS: Record<Ending, [subject: string, sentence: string]> = {
   undone: ['Change undone', 'It matches its state again.'],
   reverted: ['Change reverted', 'It matches its state again.'],
+  overtaken: ['Change overtaken', 'AWS has since set this value itself, as it does by design.'],
   'state-agrees': ['Change now in state', 'Its state now declares what is live.'],
   'left-state': [
     'No longer watched',

@@ -44,7 +44,7 @@ export function subjectAt(states: readonly State[], address: string, home: Place
 export interface RequestedPlan {
   steps: PlanStep[];
   refusals: (PlannedChange & Refusal & { applyNote?: string })[];
-  /** Differences that a rule skips. */
+  /** Differences that a rule skips, or that AWS makes by design. */
   skipped: PlannedChange[];
   apply: ApplyCommand[];
 }
@@ -70,7 +70,7 @@ export function planOnRequest(
       own.includes(one) ||
       own.some(({ setting, prospect }) => setting === one.setting && prospect?.needs.includes(one.key)),
   );
-  const skipped = asked.filter((one) => isSkipped(rules, factsAbout(resource, comparison.claims, one)));
+  const skipped = asked.filter((one) => one.byDesign || isSkipped(rules, factsAbout(resource, comparison.claims, one)));
   const wanted = asked.filter((one) => !skipped.includes(one));
   const refusalOf = ({ prospect }: Difference): Refusal | undefined =>
     prospect?.refusal ?? (prospect?.fromCopy && !unconfirmed ? refusal('unconfirmed') : undefined);

@@ -47,7 +47,9 @@ export function materialFor(
   const restore = read?.setting.restore;
   if (!read || !restore) throw new DriftError('bad-input', `the setting ${name} cannot be reverted`);
   const { setting, items } = read;
-  const stated = [...statedFor(name, setting, claims).byKey.values()].flatMap((group) => group[0]?.item ?? []);
+  const stated = [...statedFor(name, setting, claims).byKey.values()].flatMap(
+    (group) => group.find(({ item }) => !item.loose)?.item ?? [],
+  );
   const intended = liveByKey(name, setting, stated, comparison);
   const actuals = liveByKey(name, setting, items, comparison);
   const scene = { live: items, declared: stated.map(({ key }) => key) };

@@ -56,6 +56,8 @@ function refusalOf(difference: Difference, scene: Scene): Refusal | undefined {
   const { restore } = scene.setting;
   if (conflict) return refusal('conflict');
   if (corrected) return refusal('absorbed');
+  if (difference.byDesign)
+    return refusal('not-revertible', 'AWS changes this by itself, so state does not say what it should be now.');
   if (expected?.unrepeatable) return refusal('irreversible');
   if (expected?.pinned && actual && actual.ref !== expected.ref) return refusal('needs-import');
   if (expected?.pinned && !actual && !editedInto(expected, scene)) return refusal('needs-apply');

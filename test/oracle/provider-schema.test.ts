@@ -19,14 +19,29 @@ beforeAll(async () => {
 });
 afterAll(() => emulator?.stop());
 
-test.each(KINDS.map((kind) => [kind.name, kind]))('%s reads attributes that the provider has', (_, kind) => {
+/** The fields of a block, or of an attribute whose type is an object or a collection of them. */
+function fieldsOf(node) {
+  const block = node.block ?? (node.nested_type && { attributes: node.nested_type.attributes });
+  if (block) return { ...block.attributes, ...block.block_types };
+  const [sort, inner] = [node.type].flat();
+  if (sort === 'object') return Object.fromEntries(Object.entries(inner).map(([name, type]) => [name, { type }]));
+  return inner ? fieldsOf({ type: inner }) : {};
+}
+
+const has = (type, path) =>
+  path.split('.').reduce((node, name) => node && fieldsOf(node)[name], schemas[type]) !== undefined;
+
+test.each(KINDS.map((kind) => [kind.name, kind]))('%s reads types and attributes that the provider has', (_, kind) => {
+  expect(Object.keys(kind.entries).filter((type) => !(type in schemas))).toEqual([]);
   for (const { declared } of Object.values(kind.settings)) {
-    const available = Object.keys(declared).flatMap((type) => {
-      const { attributes, block_types: blocks = {} } = schemas[type].block;
-      // An inline rule's fields are an attribute's object type.
-      return [...Object.keys({ ...attributes, ...blocks }), ...Object.keys(attributes.ingress?.type[1][1] ?? {})];
-    });
-    expect(available).toEqual(expect.arrayContaining(Object.values(declared).flatMap(({ attributes }) => attributes)));
+    const unknown = Object.entries(declared).flatMap(([type, { attributes, paths = [] }]) => [
+      // One declaration can serve the generations of a type, which name the same thing differently.
+      ...attributes.filter(
+        (name) => !Object.keys(declared).some((other) => has(other, name) || has(other, `ingress.${name}`)),
+      ),
+      ...paths.filter((path) => !has(type, path)),
+    ]);
+    expect(unknown).toEqual([]);
   }
 });
 

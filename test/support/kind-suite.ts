@@ -1,8 +1,12 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { S3 } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ACCOUNT, startEmulator } from '../../lab/emulator.js';
+import { keptEmulator } from '../../lab/kept.js';
 import { prepareAccount } from '../../lab/lab.js';
 import { recordOf } from '../../lab/records.js';
+import { STATE_BUCKET } from '../../lab/sketch.js';
 import { spyOn } from '../../lab/spy.js';
 import { Tofu } from '../../lab/tofu.js';
 import { leadsOf, locate } from '../../lib/drift/locate.js';
@@ -14,28 +18,37 @@ import { file, folder } from './command.js';
 import { revertHere } from './in-process.js';
 import { actionOf, loggedFor } from './sdk-names.js';
 import { digest, parse } from './states.js';
+import { isUnhosted, UNHOSTED } from './unhosted.js';
 
 /**
  * Holds some kinds against real OpenTofu. It applies `lab/kinds/ESTATE`, and for each case makes a change with the SDK,
  * expects exactly that difference, and has it reverted. At the end the plan must be clean.
  *
  * A case is `[summary, change, options]`:
- * - `summary` is `ADDRESS SETTING RISK`, or empty for a change that is no drift.
+ * - `summary` is `ADDRESS SETTING RISK`, or empty for a change that is no drift, which `options.undo` may undo.
  * - `change(world)` may return what CloudTrail would log. Otherwise that is made from its last call.
  * - `options.refused` is the code with which the revert must be refused, and `options.undo(world)` then undoes it.
  *   Without `undo`, the case is run after the plan. So is a deletion.
  *
- * `read(world, address)` reads the resource directly, to show that a revert brought back the original.
+ * `read(world, address)` reads the resource directly, to show that a revert brought back the original. Each type has two
+ * entries, one minimal and one fully configured, unless it is among the `singletons`, or `elsewhere` in another estate.
+ * `renamed` is as in `sdk-names.ts`.
  */
-export function kindSuite({ estate, kinds, cases, read, prepare }) {
+export function kindSuite({ estate, kinds, cases, read, prepare, singletons = [], elsewhere = [], renamed = {} }) {
+  const kept = process.env.LAB_KEEP;
   const calls = [];
   const world = { ids: {}, attributes: {} };
   let index;
   let statePath;
 
-  async function differences() {
+  /** With an address, on that entry's resources alone, or with `alike` on all of their kinds. */
+  async function differences(address, alike = false) {
+    const own = [...index.claims.values()].flat().filter((claim) => claim.address === address);
+    const isWanted = ([, claims]) =>
+      !address || claims.some((claim) => (alike ? own.some(({ kind }) => kind === claim.kind) : own.includes(claim)));
+    const some = { ...index, claims: new Map([...index.claims].filter(isWanted)) };
     const context = { aws: world.aws, account: ACCOUNT, region: 'us-east-1', digest, onProgress: () => undefined };
-    const { findings, unchecked } = await scan(index, context);
+    const { findings, unchecked } = await scan(some, context);
     expect(unchecked.filter(({ supported }) => supported)).toEqual([]);
     return findings.flatMap((finding) =>
       finding.differences.map(({ address, setting, risk, expected, actual }) => ({
@@ -62,24 +75,27 @@ export function kindSuite({ estate, kinds, cases, read, prepare }) {
       ...live.source.actions,
       ...(other === name ? (restore?.grants ?? []).flatMap(({ actions }) => actions) : []),
     ]);
-    const needed = made.filter(({ service }) => service !== 'sts').map(actionOf);
+    const needed = made.filter(({ service }) => service !== 'sts').map((call) => actionOf(call, renamed));
     expect(needed.filter((action) => !granted.includes(action))).toEqual([]);
   }
 
   async function runCase(summary, change, { refused, undo } = {}) {
     const [address, setting] = summary.split(' ');
     const original = summary && !refused ? await read(world, address) : undefined;
-    const before = (await differences()).map(({ identity }) => identity);
+    const before = refused && !undo ? (await differences(address, true)).map(({ identity }) => identity) : [];
     const returned = await change(world);
     const logged = returned?.call
       ? returned
-      : loggedFor(calls.findLast(({ operation }) => !/^(Get|List|Describe)/.test(operation)));
-    const added = (await differences()).filter(({ identity }) => !before.includes(identity));
+      : loggedFor(
+          calls.findLast(({ operation }) => !/^(Get|List|Describe)/.test(operation)),
+          renamed,
+        );
+    const added = (await differences(address, true)).filter(({ identity }) => !before.includes(identity));
     expect(
       [...new Set(added.map((difference) => difference.summary))].join(),
       added.map(({ identity }) => identity).join('\n'),
     ).toBe(summary);
-    if (!summary) return;
+    if (!summary) return undo?.(world);
     expectHeard(logged, setting);
     if (!refused) expect(await read(world, address), 'a direct read of the change').not.toEqual(original);
 
@@ -98,21 +114,32 @@ export function kindSuite({ estate, kinds, cases, read, prepare }) {
       expect(result).toMatchObject({ exit: 0, outcome: 'reverted' });
       expect(await read(world, address)).toEqual(original);
     }
-    expect((await differences()).map(({ identity }) => identity)).toEqual(before);
+    expect(await differences(address)).toEqual([]);
   }
 
-  beforeAll(async () => {
-    world.emulator = await startEmulator();
-    world.aws = spyOn(world.emulator.aws, (call, send) => {
-      calls.push(call);
-      return send();
-    });
-    await prepareAccount(world.emulator);
+  async function applied() {
+    const last = kept && join(kept, 'applied.tfstate');
+    if (last && existsSync(last) && !process.env.LAB_APPLY) return readFileSync(last, 'utf8');
     world.tofu = await Tofu.estate(world.emulator, `kinds/${estate}`, estate);
     await world.tofu.apply();
     // The emulator drops default tags on some new resources, and a parent's copy of its parts is only filled by a refresh.
     await world.tofu.apply();
-    const text = await world.tofu.run('state', 'pull');
+    const { Body } = await world.emulator.aws
+      .client(S3)
+      .getObject({ Bucket: STATE_BUCKET, Key: `${estate}/terraform.tfstate` });
+    const text = await Body.transformToString();
+    if (last) writeFileSync(last, text);
+    return text;
+  }
+
+  beforeAll(async () => {
+    world.emulator = kept ? keptEmulator(kept) : await startEmulator();
+    world.aws = spyOn(world.emulator.aws, (call, send) => {
+      calls.push(call);
+      return send();
+    });
+    if (!kept) await prepareAccount(world.emulator);
+    const text = await applied();
     statePath = join(folder, file('applied.tfstate', text));
     const state = await parse(text);
     for (const { address, id, attributes } of state.entries) {
@@ -124,15 +151,19 @@ export function kindSuite({ estate, kinds, cases, read, prepare }) {
   });
   afterAll(() => world.emulator?.stop());
 
-  test('the estate has every type of these kinds, and scans clean', async () => {
+  test('the estate has every type of these kinds in both forms, and scans clean', async () => {
     const types = Object.keys(world.ids).map((address) => address.replace(/\[.*/, '').split('.').at(-2));
-    expect(kinds.flatMap(({ entries }) => Object.keys(entries)).filter((type) => !types.includes(type))).toEqual([]);
+    const needed = (type) => (type in UNHOSTED ? 0 : singletons.includes(type) || type.endsWith('_exclusive') ? 1 : 2);
+    const own = kinds.flatMap(({ entries }) => Object.keys(entries)).filter((type) => !elsewhere.includes(type));
+    expect(own.filter((type) => types.filter((other) => other === type).length < needed(type))).toEqual([]);
     expect(await differences()).toEqual([]);
   });
 
   test('every setting has a case, and every revertible one a case that is reverted', () => {
     const lacking = kinds.flatMap(({ name: kind, entries, settings }) =>
-      Object.entries(settings).flatMap(([name, { restore }]) => {
+      Object.entries(settings).flatMap(([name, setting]) => {
+        const { restore, declared } = setting;
+        if (isUnhosted(name, setting) || Object.keys(declared).every((type) => elsewhere.includes(type))) return [];
         const own = cases.filter(([summary]) => summary.split('.')[0] in entries && summary.split(' ')[1] === name);
         return own.some(([, , options]) => !restore || !options?.refused) ? [] : `${kind} ${name}`;
       }),
@@ -145,7 +176,11 @@ export function kindSuite({ estate, kinds, cases, read, prepare }) {
     some.map(([summary, change, options]) => [summary || 'no difference', summary, change, options]);
   test.each(named(cases.filter((one) => !lasts(one))))('%s', (_, ...one) => runCase(...one.slice(0, 3)));
 
-  test('after all those reverts, the plan is clean', async () => {
+  // A kept emulator is for quick rounds, so it is neither planned nor left with lasting changes.
+  if (kept) return;
+
+  test('after all those reverts, the scan and the plan are clean', async () => {
+    expect(await differences()).toEqual([]);
     const { code, stdout } = await world.tofu.plan();
     expect(code, stdout).toBe(0);
   });

@@ -1,4 +1,4 @@
-/** Calls whose IAM action, and whose CloudTrail event, are not named after them. */
+/** `[IAM action, CloudTrail event]`, for calls where either is not named after the call. */
 const RENAMED = {
   's3:GetPublicAccessBlock': ['GetBucketPublicAccessBlock'],
   's3:PutPublicAccessBlock': ['PutBucketPublicAccessBlock', 'PutBucketPublicAccessBlock'],
@@ -8,8 +8,8 @@ const RENAMED = {
   's3:DeleteBucketTagging': ['PutBucketTagging'],
 };
 
-export function actionOf({ service, operation }) {
-  return `${service === 'monitoring' ? 'cloudwatch' : service}:${RENAMED[`${service}:${operation}`]?.[0] ?? operation}`;
+export function actionOf({ service, operation }, more = {}) {
+  return `${service === 'monitoring' ? 'cloudwatch' : service}:${{ ...RENAMED, ...more }[`${service}:${operation}`]?.[0] ?? operation}`;
 }
 
 function lowerCased(value) {
@@ -21,11 +21,11 @@ function lowerCased(value) {
 }
 
 /** Roughly what CloudTrail logs for a call: its parameters, with the first letter of each name in lower case. */
-export function loggedFor({ service, operation, input }) {
+export function loggedFor({ service, operation, input }, more = {}) {
   const { bucket, resources, ...request } = lowerCased(input);
   const resourcesSet = service === 'ec2' && resources && { items: resources.map((resourceId) => ({ resourceId })) };
   return {
-    call: `${service}:${RENAMED[`${service}:${operation}`]?.[1] ?? operation}`,
+    call: `${service}:${{ ...RENAMED, ...more }[`${service}:${operation}`]?.[1] ?? operation}`,
     request: JSON.parse(
       JSON.stringify({ ...request, bucketName: bucket, ...(resourcesSet ? { resourcesSet } : { resources }) }),
     ),

@@ -181,14 +181,3 @@ resource "aws_s3_bucket_versioning" "suspended" {
   bucket = aws_s3_bucket.suspended.id
   versioning_configuration { status = "Suspended" }
 }
-
-resource "aws_lambda_function" "api" {
-  function_name = "api"
-  role          = aws_iam_role.exclusive.arn
-  runtime       = "nodejs22.x"
-  handler       = "index.handler"
-  filename      = "code.zip"
-  environment {
-    variables = { TOKEN = "canary-token", LEVEL = "info" }
-  }
-}

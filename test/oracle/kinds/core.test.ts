@@ -1,10 +1,10 @@
 import { DescribeSecurityGroupRulesCommand, EC2 } from '@aws-sdk/client-ec2';
 import { IAM } from '@aws-sdk/client-iam';
-import { Lambda } from '@aws-sdk/client-lambda';
+
 import { S3 } from '@aws-sdk/client-s3';
 import { ADMIN, Changes } from '../../../lab/changes.js';
 import { iamRole } from '../../../lib/kinds/iam-role/index.js';
-import { lambdaFunction } from '../../../lib/kinds/lambda-function.js';
+
 import { s3Bucket } from '../../../lib/kinds/s3-bucket/index.js';
 import { securityGroup } from '../../../lib/kinds/security-group/index.js';
 import { kindSuite } from '../../support/kind-suite.js';
@@ -12,7 +12,7 @@ import { kindSuite } from '../../support/kind-suite.js';
 let by;
 let ec2;
 let iam;
-let lambda;
+
 let s3;
 let ids;
 
@@ -96,8 +96,7 @@ async function readBucket(Bucket) {
 async function read({ attributes }, address) {
   const { id, bucket, role, roles, security_group_id: group, resource_id: tagged } = attributes[address];
   if (bucket) return readBucket(bucket);
-  if (address.startsWith('aws_lambda'))
-    return (await lambda.getFunctionConfiguration({ FunctionName: id })).Environment;
+
   return address.startsWith('aws_iam') ? readRole(role ?? roles?.[0] ?? id) : readGroup(group ?? tagged ?? id);
 }
 
@@ -105,10 +104,10 @@ const deleted = { refused: 'deleted' };
 
 kindSuite({
   estate: 'core',
-  kinds: [securityGroup, iamRole, s3Bucket, lambdaFunction],
+  kinds: [securityGroup, iamRole, s3Bucket],
   read,
   prepare(world) {
-    [ec2, iam, lambda, s3] = [EC2, IAM, Lambda, S3].map((service) => world.aws.client(service));
+    [ec2, iam, s3] = [EC2, IAM, S3].map((service) => world.aws.client(service));
     by = new Changes(world.aws);
     ids = world.ids;
   },
@@ -260,8 +259,6 @@ kindSuite({
     ],
     ['aws_s3_bucket.full tags low', () => s3.deleteBucketTagging(full)],
 
-    ['aws_lambda_function.api environment medium', () => by.setVariables('api', { TOKEN: 'other', DEBUG: '1' })],
-
     [
       'aws_s3_bucket.bare versioning low',
       () => s3.putBucketVersioning({ ...bare, VersioningConfiguration: { Status: 'Enabled' } }),
@@ -289,6 +286,5 @@ kindSuite({
     ['aws_security_group.inline existence high', () => by.deleteGroup(inline()), deleted],
     ['aws_iam_role.exclusive existence high', () => iam.deleteRole({ RoleName: 'exclusive' }), deleted],
     ['aws_s3_bucket.full existence high', () => s3.deleteBucket(full), deleted],
-    ['aws_lambda_function.api existence high', () => lambda.deleteFunction({ FunctionName: 'api' }), deleted],
   ],
 });
