@@ -1,45 +1,18 @@
 import type { IncomingMessage } from 'node:http';
 import { ACCOUNT } from './emulator.js';
+import { iamActionOf } from './iam-names.js';
+import { operationAt } from './rest-routes.js';
 
 /** One HTTP request, in IAM's terms. */
 export interface Call {
   /** The access key, which the runner sets to the function's name. */
   caller: string;
   action: string;
+  /** `?` where the lab cannot tell. The registry's tests hold those grants against IAM's own list of resources. */
   resources: string[];
   /** Condition keys, in lower case. */
   context: Record<string, string[]>;
   body: string;
-}
-
-/** The end of each subresource's action. Deleting most of them takes the right to put them. */
-const BUCKET_PARTS: Record<string, string> = {
-  acl: 'BucketAcl',
-  encryption: 'EncryptionConfiguration',
-  policy: 'BucketPolicy',
-  publicAccessBlock: 'BucketPublicAccessBlock',
-  tagging: 'BucketTagging',
-  versioning: 'BucketVersioning',
-};
-
-function s3Call({ method, url = '' }: IncomingMessage): Pick<Call, 'action' | 'resources'> {
-  const { pathname, searchParams } = new URL(url, 'http://localhost');
-  const path = decodeURIComponent(pathname).replace(/^\/|\/$/g, '');
-  const part = Object.entries(BUCKET_PARTS).find(([parameter]) => searchParams.has(parameter))?.[1];
-  const verb = method === 'GET' ? 'Get' : method === 'DELETE' && part === 'BucketPolicy' ? 'Delete' : 'Put';
-  const read = searchParams.has('list-type') ? 'ListBucket' : path.includes('/') ? 'GetObject' : undefined;
-  // Anything unforeseen gets a name that no policy allows.
-  const action = part ? verb + part : (method === 'GET' && read) || `Unknown${method}`;
-  return { action: `s3:${action}`, resources: [`arn:aws:s3:::${path}`] };
-}
-
-function lambdaCall(
-  { method, url = '' }: IncomingMessage,
-  arn: (resource: string) => string,
-): Pick<Call, 'action' | 'resources'> {
-  const name = /\/functions\/([^/]+)\/configuration/.exec(url)?.[1];
-  const action = name ? `${method === 'GET' ? 'Get' : 'Update'}FunctionConfiguration` : `Unknown${method}`;
-  return { action: `lambda:${action}`, resources: [arn(`function:${name}`)] };
 }
 
 interface Input {
@@ -61,7 +34,8 @@ function targetsOf(
 ): Pick<Call, 'resources'> & Partial<Call> {
   switch (service) {
     case 'dynamodb': {
-      const tables = input.TableName ? [input.TableName] : Object.keys(input.RequestItems ?? {});
+      const named = input.TableName ?? input.ResourceArn;
+      const tables = named ? [String(named)] : Object.keys(input.RequestItems ?? {});
       const batched = Object.values(input.RequestItems ?? {}).flatMap((items) =>
         Array.isArray(items)
           ? items.map(({ PutRequest, DeleteRequest }) => PutRequest?.Item ?? DeleteRequest?.Key)
@@ -93,39 +67,48 @@ function targetsOf(
       };
     case 'iam':
       return {
-        resources: [input.RoleName ? `arn:aws:iam::${ACCOUNT}:role/${input.RoleName}` : String(input.PolicyArn)],
+        resources: [input.RoleName ? `arn:aws:iam::${ACCOUNT}:role/${input.RoleName}` : String(input.PolicyArn ?? '?')],
       };
     case 'ec2': {
       const group = input.GroupId ?? input['ResourceId.1'];
       const rule = input['SecurityGroupRule.1.SecurityGroupRuleId'];
       return {
         resources: [
-          group ? arn(`security-group/${group}`) : '*',
+          String(group).startsWith('sg-') ? arn(`security-group/${group}`) : '?',
           ...(rule ? [arn(`security-group-rule/${rule}`)] : []),
         ],
       };
     }
+    case 'secretsmanager':
+      return { resources: [String(input.SecretId)] };
     case 'cloudformation':
       return { resources: [arn(`stack/${input.StackName}`)] };
     case 'kms': {
       // The emulator's ciphertext starts with the id of its key.
       const keyId = Buffer.from(String(input.CiphertextBlob), 'base64').subarray(0, 36).toString();
-      return { resources: [String(input.KeyId ?? arn(`key/${keyId}`))] };
+      const key = String(input.KeyId ?? (input.CiphertextBlob ? keyId : '?'));
+      return { resources: [key === '?' || key.startsWith('arn:') ? key : arn(`key/${key}`)] };
     }
     default:
-      return { resources: [String(input.TopicArn ?? input.SecretId ?? '*')] };
+      return { resources: [String(input.TopicArn ?? '?')] };
   }
 }
 
 export function callOf(request: IncomingMessage, body: string): Call {
   const [, caller = '', region = '', service = ''] =
     /Credential=([^/]+)\/\d+\/([^/]+)\/([^/]+)/.exec(request.headers.authorization ?? '') ?? [];
-  if (service === 's3') return { caller, context: {}, body, ...s3Call(request) };
   const arn = (resource: string): string => `arn:aws:${service}:${region}:${ACCOUNT}:${resource}`;
-  if (service === 'lambda') return { caller, context: {}, body, ...lambdaCall(request, arn) };
   const target = request.headers['x-amz-target']?.toString();
   const input: Input = target ? JSON.parse(body) : Object.fromEntries(new URLSearchParams(body));
-  const operation = (target?.split('.').at(-1) ?? String(input.Action)).replace('SendMessageBatch', 'SendMessage');
-
-  return { caller, action: `${service}:${operation}`, context: {}, body, ...targetsOf(service, input, arn) };
+  const named = target?.split('.').at(-1) ?? (service === 's3' ? undefined : input.Action);
+  const call = { caller, context: {}, body };
+  if (named) return { ...call, action: iamActionOf(service, String(named)), ...targetsOf(service, input, arn) };
+  const url = new URL(request.url ?? '', 'http://localhost');
+  const path = decodeURIComponent(url.pathname).replace(/^\/|\/$/g, '');
+  // Every object's path fits several of S3's routes. Anything unforeseen gets a name that no policy allows.
+  const isObjectRead = service === 's3' && request.method === 'GET' && path.includes('/');
+  const operation = isObjectRead ? 'GetObject' : (operationAt(service, request.method, url) ?? 'Unknown');
+  const name = service === 'lambda' ? /functions\/([^/]+)/.exec(path)?.[1] : undefined;
+  const resource = service === 's3' ? `arn:aws:s3:::${path}` : name ? arn(`function:${name}`) : '?';
+  return { ...call, action: iamActionOf(service, operation), resources: [resource] };
 }

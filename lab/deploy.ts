@@ -101,6 +101,11 @@ export async function deploy(emulator: Emulator, context: Record<string, string>
       Type === type ? [[id, Properties] as [string, JsonObject]] : [],
     );
 
+  const managed = async (logicalId: string): Promise<JsonObject[]> => {
+    const input = { PolicyArn: physicalId(logicalId), VersionId: 'v1' };
+    return statementsIn((await aws.client(IAMClient).send(new GetPolicyVersionCommand(input))).PolicyVersion?.Document);
+  };
+
   const functions = ofType('AWS::Lambda::Function').map(async ([id, properties]): Promise<DeployedFunction> => {
     const live = await aws
       .client(LambdaClient)
@@ -114,6 +119,10 @@ export async function deploy(emulator: Emulator, context: Record<string, string>
       .send(
         new GetRolePolicyCommand({ RoleName: live.Role?.split('/').at(-1), PolicyName: String(policy?.PolicyName) }),
       );
+    // CDK moves what does not fit in a role's own policy to managed ones.
+    const overflow = ofType('AWS::IAM::ManagedPolicy').filter(([, { Roles }]) =>
+      objectsOf(Roles).some((named) => referent(named) === role),
+    );
     const [, mapping] = ofType(MAPPING).find(([, { FunctionName }]) => referent(FunctionName) === id) ?? [];
     const folder = join(assembly, `asset.${String(objectOf(properties.Code).S3Key).replace('.zip', '')}`);
     const module = String(properties.Handler).split('.')[0];
@@ -124,7 +133,10 @@ export async function deploy(emulator: Emulator, context: Record<string, string>
       file: join(folder, readdirSync(folder).find((file) => file.startsWith(`${module}.`)) ?? ''),
       timeout: Number(properties.Timeout),
       environment: live.Environment?.Variables ?? {},
-      statements: statementsIn(PolicyDocument),
+      statements: [
+        ...statementsIn(PolicyDocument),
+        ...(await Promise.all(overflow.map(([name]) => managed(name)))).flat(),
+      ],
       queue: mapping && {
         url: queueUrl(referent(mapping.EventSourceArn)),
         batchSize: Number(mapping.BatchSize),
@@ -138,13 +150,10 @@ export async function deploy(emulator: Emulator, context: Record<string, string>
       ),
     };
   });
-  const { PolicyVersion } = await aws
-    .client(IAMClient)
-    .send(new GetPolicyVersionCommand({ PolicyArn: physicalId('ResponderOperatorPolicy'), VersionId: 'v1' }));
   return {
     stackId: StackResources[0]?.StackId ?? '',
     functions: await Promise.all(functions),
-    operatorStatements: statementsIn(PolicyVersion?.Document),
+    operatorStatements: await managed('ResponderOperatorPolicy'),
     queueSubscriptions: ofType('AWS::SNS::Subscription')
       .filter(([, { Protocol }]) => Protocol === 'sqs')
       .map(([, { TopicArn, Endpoint }]) => ({

@@ -17,7 +17,9 @@ export function allows(
 ): boolean {
   const applies = (statement: JsonObject, resource: string): boolean =>
     textsOf(statement.Action).some((pattern) => matchesWildcard(pattern, action)) &&
-    textsOf(statement.Resource).some((pattern) => matchesWildcard(pattern, resource)) &&
+    (resource === '?'
+      ? statement.Effect === 'Allow'
+      : textsOf(statement.Resource).some((pattern) => matchesWildcard(pattern, resource))) &&
     Object.entries(objectOf(statement.Condition)).every(([operator, tests]) =>
       Object.entries(objectOf(tests)).every(([key, allowed]) =>
         holds(operator, textsOf(allowed), context[key.toLowerCase()] ?? []),
@@ -31,7 +33,8 @@ export function allows(
 }
 
 /** Encrypted services use the key with their caller's rights, in calls that no proxy sees. */
-export function keyActionsOf({ action }: Call): string[] {
+export function keyActionsOf({ action, resources }: Call): string[] {
+  if (!resources.join().includes('Responder')) return [];
   if (action.startsWith('dynamodb:')) return ['kms:Decrypt'];
   return /^(sqs|sns):/.test(action) ? ['kms:Decrypt', 'kms:GenerateDataKey'] : [];
 }

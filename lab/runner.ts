@@ -94,7 +94,8 @@ export class Runner {
     const sqs = this.emulator.aws.client(SQSClient);
     const { Messages = [] } = await sqs.send(new ReceiveMessageCommand({ QueueUrl, MaxNumberOfMessages: batchSize }));
     if (Messages.length === 0) return false;
-    const Records = Messages.map(({ MessageId, Body = '' }) => ({
+    const Records = Messages.map(({ MessageId, ReceiptHandle, Body = '' }) => ({
+      receiptHandle: ReceiptHandle,
       messageId: MessageId,
       body: Body,
       eventSource: 'aws:sqs',
@@ -133,10 +134,10 @@ export class Runner {
     }
   }
 
-  /** Moves the clock on, with a tick each minute. */
-  async advance(duration: number): Promise<void> {
-    for (let left = duration; left > 0; left -= MINUTE) {
-      this.#offset += Math.min(left, MINUTE);
+  /** Moves the clock on, with a tick each minute, or less often where a long wait need not be exact. */
+  async advance(duration: number, step = MINUTE): Promise<void> {
+    for (let left = duration; left > 0; left -= step) {
+      this.#offset += Math.min(left, step);
       // The emulator's own clock does not move, so failed messages are brought back from here.
       for (const { QueueUrl, ReceiptHandle } of this.#failed.filter(({ visibleAt }) => visibleAt <= this.now())) {
         await this.emulator.aws

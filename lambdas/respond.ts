@@ -29,8 +29,8 @@ const context: RespondContext = {
   enqueue: enqueuer(aws, variable('INDEX_QUEUE')),
 };
 
-export const handler = batchHandler(30 * SECOND, async ({ body }) => {
-  const { outcome, concerns, write } = await handleMessage(context, body);
+export const handler = batchHandler(30 * SECOND, async ({ body, attributes }) => {
+  const { outcome, concerns, write } = await handleMessage(context, body, attributes.SenderId);
   const { eventId, eventName, actor } = write ?? {};
   logger.info(write ? 'decision' : 'task', {
     outcome,

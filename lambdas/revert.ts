@@ -1,4 +1,6 @@
+import { ChangeMessageVisibilityCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { parseConfig } from '../lib/config/schema.js';
+import { DriftError } from '../lib/errors.js';
 import type { RevertContext } from '../lib/revert/context.js';
 import { handleRevertMessage } from '../lib/revert/messages.js';
 import { digestLoader } from '../lib/store/digest-key.js';
@@ -19,8 +21,21 @@ const context: RevertContext = {
   enqueue: enqueuer(aws, variable('RESPOND_QUEUE')),
 };
 
-export const handler = batchHandler(2 * MINUTE, async ({ messageId: id, body, attributes }) => {
-  const progress = await handleRevertMessage(context, { id, body, senderId: attributes.SenderId });
+/** The queue's own delay is half an hour, which is too long for an approval to go unanswered. Four of these outlast a lease. */
+const BUSY_DELAY_SECONDS = 90;
+
+async function retrySoon(ReceiptHandle: string): Promise<void> {
+  const input = { QueueUrl: variable('REVERT_QUEUE'), ReceiptHandle, VisibilityTimeout: BUSY_DELAY_SECONDS };
+  await aws.client(SQSClient).send(new ChangeMessageVisibilityCommand(input));
+}
+
+export const handler = batchHandler(2 * MINUTE, async ({ messageId: id, body, attributes, receiptHandle }) => {
+  const progress = await handleRevertMessage(context, { id, body, senderId: attributes.SenderId }).catch(
+    async (error: unknown) => {
+      if (error instanceof DriftError && error.code === 'busy') await retrySoon(receiptHandle);
+      throw error;
+    },
+  );
   logger.info('revert', { ...progress, sender: attributes.SenderId });
   count('Reverts', progress.outcome === 'reverted' ? 1 : 0);
   count('RevertsFailed', progress.outcome === 'failed' ? 1 : 0);

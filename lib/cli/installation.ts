@@ -63,6 +63,6 @@ export async function findFinding({ table }: Installation, id: string): Promise<
   if (key && row && row.content?.finding?.id === id) return { key, finding: row.content.finding };
   throw new DriftError(
     'bad-input',
-    `there is no finding ${id}; a later finding on the same resource replaces a closed one`,
+    `the stack lists no finding ${id}; check the id, or see whether a later finding has replaced it`,
   );
 }

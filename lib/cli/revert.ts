@@ -74,7 +74,7 @@ async function prepare(
       rules: loaded.config.rules,
       unconfirmed: flags.unconfirmed === true,
     };
-    parts.push({ draft, ...planOnRequest(draft, wishes) });
+    parts.push({ draft, ...(await planOnRequest(draft, wishes)) });
   }
   const all = <K extends keyof RequestedPlan>(key: K): RequestedPlan[K] =>
     parts.flatMap(({ plan }) => plan[key] as unknown[]) as RequestedPlan[K];

@@ -17,6 +17,7 @@ export type Variable =
   | 'TOPIC'
   | 'RESPOND_QUEUE'
   | 'INDEX_QUEUE'
+  | 'REVERT_QUEUE'
   | 'KEY'
   | 'ACCOUNT'
   | 'CONFIG'

@@ -67,12 +67,17 @@ export class Worker extends Construct {
   }
 
   /** Concurrency is capped on the mapping, since a new account's quota is too small for any to be reserved. */
-  consume(queue: IQueue, maxConcurrency: number, reportBatchItemFailures: boolean): void {
-    const actions = ['sqs:ReceiveMessage', 'sqs:DeleteMessage', 'sqs:GetQueueAttributes'];
+  consume(queue: IQueue, maxConcurrency: number, reportBatchItemFailures: boolean, batchSize = 10): void {
+    const actions = [
+      'sqs:ReceiveMessage',
+      'sqs:DeleteMessage',
+      'sqs:ChangeMessageVisibility',
+      'sqs:GetQueueAttributes',
+    ];
     this.role.addToPolicy(new PolicyStatement({ actions, resources: [queue.queueArn] }));
     this.function.addEventSourceMapping('Mapping', {
       eventSourceArn: queue.queueArn,
-      batchSize: 10,
+      batchSize,
       maxConcurrency,
       reportBatchItemFailures,
     });

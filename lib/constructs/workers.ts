@@ -108,7 +108,13 @@ export function createWorkers(scope: Construct, props: WorkersProps): void {
       logRetentionDays,
       rulebook,
       grants: revertGrants(granted),
-      environment: { TABLE: table.tableName, ACCOUNT: Aws.ACCOUNT_ID, RESPOND_QUEUE: respondQueue.queueUrl, CONFIG },
+      environment: {
+        TABLE: table.tableName,
+        ACCOUNT: Aws.ACCOUNT_ID,
+        RESPOND_QUEUE: respondQueue.queueUrl,
+        REVERT_QUEUE: reverts.queue.queueUrl,
+        CONFIG,
+      },
     });
 
   const respond = new Worker(scope, 'Respond', {
@@ -149,7 +155,8 @@ export function createWorkers(scope: Construct, props: WorkersProps): void {
 
   const others = [index, tick, ...(revert ? [revert] : [])];
   if (reverts && revert) {
-    revert.consume(reverts.queue, 2, true);
+    // One at a time, so that none is put off for want of time after a slow one.
+    revert.consume(reverts.queue, 2, true, 1);
     fenceOff(revert, [respond, ...others]);
     acknowledge(
       revert.role,

@@ -34,11 +34,18 @@ async function checkIntent(context: RespondContext, key: string): Promise<Outcom
 }
 
 /** Handles one message of the respond queue: a CloudTrail event, or a task from another function. */
-export async function handleMessage(context: RespondContext, body: string): Promise<Decision & { write?: Write }> {
+export async function handleMessage(
+  context: RespondContext,
+  body: string,
+  senderId = '',
+): Promise<Decision & { write?: Write }> {
   const parsed = parseJson(body);
   if (!parsed.ok) throw new DriftError('bad-input', `the message ${parsed.fault}`);
   const { task, key } = objectOf(parsed.value);
   if (task === undefined) {
+    // The other functions may send tasks to this queue. A record from one could name a false cause.
+    if (context.ownNames.includes(senderId.replace(/^\w+:/, '')))
+      throw new DriftError('bad-input', 'a record came from a function, and not from EventBridge');
     const record = parseRecord(parsed.value);
     return { ...(await respond(context, record)), write: record.write };
   }

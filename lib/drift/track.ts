@@ -2,6 +2,7 @@ import type { Claim } from '../indexing/claims.js';
 import { departed, type Intent, MOVE_WAIT } from '../indexing/intent.js';
 import { uniqueBy } from '../lists.js';
 import { atLeast } from '../risk.js';
+import { isManual } from '../trail/actor.js';
 import { causeOf, isDirect, timeOf } from './causes.js';
 import {
   type Comparison,
@@ -32,6 +33,14 @@ function isSame(a: Difference, b: Difference): boolean {
   return a.setting === b.setting && a.key === b.key && sameItem(a.actual, b.actual);
 }
 
+function foundationOf(earlier: Tracked | undefined): string | undefined {
+  if (!earlier?.actual) return undefined;
+  const { cause, builtOn = cause?.rulebook } = earlier;
+  return (
+    (cause && isManual(cause.write.actor) && !cause.byDeployer && builtOn === cause.rulebook && builtOn) || 'other'
+  );
+}
+
 function follow(
   difference: Difference,
   known: readonly Tracked[],
@@ -48,11 +57,15 @@ function follow(
         ref: before.ref,
         cause: before.cause,
         reported: before.reported,
+        builtOn: before.builtOn,
       }
     : {
         ...difference,
         firstSeen: now,
         absentAt: read?.at,
+        builtOn: foundationOf(
+          known.find(({ setting, key }) => setting === difference.setting && key === difference.key),
+        ),
         ref: read?.refs.find(([key]) => key === difference.key)?.[1],
       };
   const succeeds = (other: Tracked): boolean => difference.setting === EXISTENCE || other.key === difference.key;

@@ -36,6 +36,8 @@ export interface Tracked extends Difference {
   reported?: true;
   /** It took the place of a reported difference, so the finding is not over while it lasts. */
   succeedsReported?: true;
+  /** It is an edit of a value that had drifted already: by hand under this version of the rules, or in some `other` way. */
+  builtOn?: string;
 }
 
 /** All that is remembered about one resource between checks. */

@@ -22,7 +22,7 @@ export interface Restore {
   write(target: Target, changes: Change[], after: Item[]): Promise<unknown>;
   /** Whether it may allow what `live` does not, or take protection away. Absent where the setting guards nothing. */
   widens?(change: Change, live: readonly Item[]): boolean;
-  /** For what only a further read can show. It is asked just before an automatic revert. */
+  /** Whether taking `actual` away widens, where only a further read can show that. It is asked when a plan is made. */
   widensOnReading?(target: Target, change: Change): Promise<boolean>;
   /** Whether `outer` allows all that `inner` does. */
   covers?(outer: Item, inner: Item): boolean;

@@ -1,11 +1,10 @@
 import { CONSISTENT_AFTER } from '../drift/causes.js';
-import type { Tracked } from '../drift/watch.js';
+
 import { SECOND } from '../time.js';
 import { goalOf, prove, takeStep } from './carry-out.js';
 import type { RevertContext } from './context.js';
-import type { Draft } from './draft.js';
+import type { Cleared } from './guards.js';
 import { type Attempt, touches } from './ledger.js';
-import { planSteps } from './plan.js';
 
 /** Later reads are left to the timer. */
 const PROOF_DELAYS = [SECOND, 2 * SECOND];
@@ -31,10 +30,9 @@ export async function seekProof(context: RevertContext, attempt: Attempt): Promi
 export async function makeAttempt(
   context: RevertContext,
   ordered: Attempt,
-  { draft, chosen }: { draft: Draft; chosen: Tracked[] },
+  { draft, chosen, steps }: Cleared,
   save: (attempt: Attempt) => Promise<void>,
 ): Promise<Attempt> {
-  const steps = planSteps(draft, chosen);
   let attempt = ordered;
   if (!attempt.goal)
     attempt = { ...attempt, goal: goalOf(draft, chosen), changes: steps.flatMap(({ changes }) => changes) };

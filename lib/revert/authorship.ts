@@ -1,5 +1,5 @@
 import type { Digest } from '../digest.js';
-import { goesItsWay, namesItem, timeOf } from '../drift/causes.js';
+import { goesItsWay, namesItem, possibleCauses, timeOf } from '../drift/causes.js';
 import type { HeardWrite, Tracked } from '../drift/watch.js';
 import type { Rule } from '../rules/rule.js';
 import { isManual } from '../trail/actor.js';
@@ -19,13 +19,17 @@ export function isPersonsLastWord(
   digest: Digest,
 ): boolean {
   const { cause, setting } = difference;
-  if (!cause || !countsAsManual(cause, rule)) return false;
-  const touching = writes.filter(
+  // Once the cause has aged out of `writes`, so has whatever came after it, and the record of any refusal.
+  const isRemembered = writes.some(({ write }) => write.eventId === cause?.write.eventId);
+  if (!cause || !isRemembered || !countsAsManual(cause, rule)) return false;
+  // A call that replaces a whole setting repeats what earlier calls put there.
+  const earlier = cause.effects[setting]?.does === 'replace' ? possibleCauses(difference, writes) : [];
+  const since = writes.filter(
     (heard) =>
-      !heard.byReverter &&
       timeOf(heard) >= timeOf(cause) &&
       (heard.effects[setting]?.does === 'replace' || namesItem(heard, difference, digest)),
   );
+  const touching = [...earlier.filter(({ undone }) => !undone), ...since].filter(({ byReverter }) => !byReverter);
   return touching.every((heard) => countsAsManual(heard, rule) && goesItsWay(heard, difference));
 }
 

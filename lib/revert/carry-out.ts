@@ -12,6 +12,13 @@ import { groupBy } from '../lists.js';
 import type { Draft } from './draft.js';
 import { materialFor, type PlanStep } from './plan.js';
 
+/** A call that replaces a whole setting must not erase what was set while the guards were passed. */
+async function liveNow({ target: { aws, id, region }, comparison }: Draft, name: string): Promise<Item[]> {
+  const reading = await comparison.kind.settings[name]?.live.read(new LiveReads(aws, [id], region), id);
+  if (reading?.status === 'read') return reading.value;
+  throw new DriftError('aws', reading?.status === 'failed' ? reading.reason : 'it has been deleted');
+}
+
 /** Makes one step's call. Gives the reason if it failed. */
 export async function takeStep(draft: Draft, { setting, changes: planned }: PlanStep): Promise<string | undefined> {
   const { restore, changes, live } = materialFor(
@@ -19,8 +26,11 @@ export async function takeStep(draft: Draft, { setting, changes: planned }: Plan
     setting,
     planned.map(({ key }) => key),
   );
-  const kept = live.filter((item) => !changes.some(({ actual }) => actual === item));
   try {
+    const others = restore.whole ? await liveNow(draft, setting) : live;
+    const kept = others.filter(
+      ({ key }) => !changes.some(({ expected, actual }) => key === actual?.key || key === expected?.key),
+    );
     await restore.write(draft.target, changes, [...kept, ...changes.flatMap(({ expected }) => expected ?? [])]);
     return undefined;
   } catch (error) {

@@ -4,17 +4,23 @@ import { type Tracked, watchKey } from '../drift/watch.js';
 import { unique } from '../lists.js';
 import type { RevertContext } from './context.js';
 import { type Draft, draftFor } from './draft.js';
-import type { Hold } from './ledger.js';
+import { type Hold, touches } from './ledger.js';
 import { type Briefing, brief, type Order, permitted } from './order.js';
 import { pauseNote } from './pause.js';
-import { materialFor } from './plan.js';
+import { type PlanStep, planSteps } from './plan.js';
 import { withNeedsMet } from './prospect.js';
 import { refusal } from './refusal.js';
 import { type Remedies, remediesFor } from './remedy.js';
 import { isRemembered, listTrusted, PATIENCE, trustedClaims } from './trusted.js';
 
+export interface Cleared {
+  draft: Draft;
+  chosen: Tracked[];
+  steps: PlanStep[];
+}
+
 /** A hold is on all that was wanted, unless it says on which. */
-export type Verdict = { draft: Draft; chosen: Tracked[] } | (Hold & { on?: Tracked[] });
+export type Verdict = Cleared | (Hold & { on?: Tracked[] });
 
 async function pauseHold({ table }: RevertContext): Promise<Hold | undefined> {
   const note = await pauseNote(table);
@@ -27,21 +33,11 @@ async function pauseHold({ table }: RevertContext): Promise<Hold | undefined> {
 function remediesAnew({ differences, comparison }: Draft, briefing: Briefing): Remedies {
   const withHistory = (difference: Difference): Tracked => {
     const known = briefing.watch.differences.find((other) => sameDifference(other, difference));
-    const { firstSeen = 0, ref, cause, reported, corrected } = known ?? {};
-    return { ...difference, firstSeen, ref, cause, reported: corrected ? undefined : reported };
+    const { firstSeen = 0, absentAt, ref, cause, builtOn, reported, corrected } = known ?? {};
+    return { ...difference, firstSeen, absentAt, ref, cause, builtOn, reported: corrected ? undefined : reported };
   };
   const watch = { ...briefing.watch, differences: differences.map(withHistory) };
   return remediesFor({ ...briefing, watch, claims: comparison.claims });
-}
-
-/** A read that fails counts as a yes. */
-async function widenOnReading(draft: Draft, chosen: readonly Tracked[], remedies: Remedies): Promise<Tracked[]> {
-  const widening: Tracked[] = [];
-  for (const difference of chosen.filter((one) => !remedies.get(one)?.rule.widen)) {
-    const { restore, changes } = materialFor(draft, difference.setting, [difference.key]);
-    if (await restore.widensOnReading?.(draft.target, changes[0] ?? {}).catch(() => true)) widening.push(difference);
-  }
-  return widening;
 }
 
 async function confirm(
@@ -54,23 +50,27 @@ async function confirm(
   const remedies = remediesAnew(draft, briefing);
   const isWanted = (difference: Tracked): boolean => wanted.some((other) => sameDifference(other, difference));
   const chosen = withNeedsMet(permitted(remedies, approved, context.clock()).filter(isWanted));
+  const cleared = { draft, chosen, steps: await planSteps(draft, chosen) };
   // Its own first calls have changed the live values.
-  if (attempt.goal) return { draft, chosen };
+  if (attempt.goal) return cleared;
   if (approved) {
     const isAsShown = draft.observation.read.every(
       (read) => fingerprintOf(read, draft.comparison) === briefing.watch.reads[read.name]?.fingerprint,
     );
     const isSameFinding = briefing.watch.finding?.id === attempt.finding;
     return isAsShown && isSameFinding && chosen.length === wanted.length
-      ? { draft, chosen }
+      ? cleared
       : { ...refusal('stale'), patience: 0 };
   }
   if (chosen.length === 0) {
     const reason = 'The states that its rule trusts, read just now, do not show this difference.';
     return { ...refusal('stale', reason), patience: SETTLE };
   }
-  const on = await widenOnReading(draft, chosen, remedies);
-  return on.length > 0 ? { ...refusal('widens'), patience: 0, on } : { draft, chosen };
+  // The plan has read what the comparison could not, such as whether a policy to be detached holds a Deny.
+  const on = chosen.filter(
+    (one) => !remedies.get(one)?.rule.widen && cleared.steps.some((step) => step.widens && touches(step, one)),
+  );
+  return on.length > 0 ? { ...refusal('widens'), patience: 0, on } : cleared;
 }
 
 /** Decides afresh, from S3 and a live read, which of the wanted differences may be put back now. */

@@ -57,10 +57,10 @@ export interface Wishes {
 }
 
 /** Whoever asks has seen the plan, so widening and secrets need no further consent. */
-export function planOnRequest(
+export async function planOnRequest(
   draft: Draft,
   { part, rules, unconfirmed }: Wishes,
-): { plan: RequestedPlan; chosen: Difference[] } {
+): Promise<{ plan: RequestedPlan; chosen: Difference[] }> {
   const { resource, comparison, differences } = draft;
   const own = differences.filter(
     ({ entry }) => !part || (entry.state === part.state && entry.address === part.address) || draft.observation.deleted,
@@ -77,7 +77,7 @@ export function planOnRequest(
   const chosen = withNeedsMet(wanted.filter((one) => !refusalOf(one)));
   const refused = wanted.filter((one) => !chosen.includes(one));
   const plan = {
-    steps: planSteps(draft, chosen),
+    steps: await planSteps(draft, chosen),
     refusals: refused.map((one) => ({
       ...plannedChange(comparison.kind, one),
       ...(refusalOf(one) ?? refusal('tied')),

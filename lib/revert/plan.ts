@@ -72,31 +72,50 @@ function callOf(draft: Draft, difference: Difference): string {
   return edited && !expected ? `${setting} id ${actual?.ref}` : `${setting} key ${key}`;
 }
 
-const PHASES = ['restores what is allowed anyway', 'narrows', 'widens', 'removes what is now redundant'] as const;
+const PHASES = [
+  'restores what is allowed anyway',
+  'narrows',
+  'widens, and restores a limit too',
+  'widens',
+  'lifts a limit',
+  'removes what is now redundant',
+] as const;
+
+/** A read that fails counts as a yes. */
+async function mayWiden({ target }: Draft, { restore, live }: Material, change: Change): Promise<boolean> {
+  if (restore.widens?.(change, live)) return true;
+  return change.actual !== undefined && ((await restore.widensOnReading?.(target, change).catch(() => true)) ?? false);
+}
+
+async function phaseOf(draft: Draft, material: Material, restored: readonly Item[]): Promise<(typeof PHASES)[number]> {
+  const { restore, changes } = material;
+  const anyWidens = async (some: Change[]): Promise<boolean> =>
+    (await Promise.all(some.map((change) => mayWiden(draft, material, change)))).includes(true);
+  if (await anyWidens(changes)) {
+    if (changes.every(({ expected }) => !expected)) return 'lifts a limit';
+    const undoing = changes.map(({ expected, actual }) => ({ expected: actual, actual: expected }));
+    return (await anyWidens(undoing)) ? 'widens, and restores a limit too' : 'widens';
+  }
+  if (changes.every(isMissing)) return 'restores what is allowed anyway';
+  const isRedundant = ({ expected, actual }: Change): boolean =>
+    !expected && restored.some((item) => actual && restore.covers?.(item, actual));
+  return changes.every(isRedundant) ? 'removes what is now redundant' : 'narrows';
+}
 
 /**
- * Orders the calls. Until the third phase nothing is more open than before, and from then on nothing is more open than
- * after. The first and last phases keep up the access that both allow.
+ * Orders the calls. Until one widens nothing is more open than before, and from then on nothing is more open than after.
+ * The first and last phases keep up the access that both allow.
  */
-export function planSteps(draft: Draft, chosen: readonly Difference[]): PlanStep[] {
-  const steps = [...groupBy(chosen, (difference) => callOf(draft, difference)).values()].map((group) => {
+export async function planSteps(draft: Draft, chosen: readonly Difference[]): Promise<PlanStep[]> {
+  const steps: { rank: number; step: PlanStep }[] = [];
+  for (const group of groupBy(chosen, (difference) => callOf(draft, difference)).values()) {
     const { setting } = group[0];
-    const { restore, changes, live } = materialFor(
-      draft,
-      setting,
-      group.map(({ key }) => key),
-    );
-    const siblings = chosen.filter((other) => other.setting === setting).map(({ key }) => key);
-    const restored = materialFor(draft, setting, siblings).changes.flatMap(({ expected }) => expected ?? []);
-    const widens = changes.some((change) => restore.widens?.(change, live));
-    const isRedundant = ({ expected, actual }: Change): boolean =>
-      !expected && restored.some((item) => actual && restore.covers?.(item, actual));
-    let phase: (typeof PHASES)[number] = 'narrows';
-    if (widens) phase = 'widens';
-    else if (changes.every(isMissing)) phase = 'restores what is allowed anyway';
-    else if (changes.every(isRedundant)) phase = 'removes what is now redundant';
-    const planned = group.map((difference) => plannedChange(draft.comparison.kind, difference));
-    return { rank: PHASES.indexOf(phase), step: { setting, changes: planned, widens } };
-  });
+    const keysOf = (some: readonly Difference[]): string[] =>
+      some.flatMap((one) => (one.setting === setting ? one.key : []));
+    const restored = materialFor(draft, setting, keysOf(chosen)).changes.flatMap(({ expected }) => expected ?? []);
+    const phase = await phaseOf(draft, materialFor(draft, setting, keysOf(group)), restored);
+    const changes = group.map((difference) => plannedChange(draft.comparison.kind, difference));
+    steps.push({ rank: PHASES.indexOf(phase), step: { setting, changes, widens: /^(widens|lifts)/.test(phase) } });
+  }
   return steps.sort((a, b) => a.rank - b.rank).map(({ step }) => step);
 }

@@ -73,6 +73,7 @@ function whyNotAutomatic(difference: Tracked, rule: Rule, grounds: Grounds): Ref
   if (rule.mode === 'approve') return refusal('approval-rule');
   if (!isPersonsLastWord(difference, watch.writes, rule, digest)) return refusal('not-manual');
   if (cause?.rulebook !== rulebook.version) return refusal('rules-changed');
+  if ((difference.builtOn ?? rulebook.version) !== rulebook.version) return refusal('older-drift');
   if (prospect?.inCopy) return refusal('in-state');
   if (prospect?.overwritesSecret) return refusal('secret');
   if (prospect?.widens && !rule.widen) return refusal('widens');

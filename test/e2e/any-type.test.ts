@@ -13,16 +13,16 @@ let lab;
 
 const arn = (service, resource) => `arn:aws:${service}:us-east-1:${ACCOUNT}:${resource}`;
 const url = (name) => `https://sqs.us-east-1.amazonaws.com/${ACCOUNT}/${name}`;
-const queue = (name) => ({
-  id: url(name),
-  url: url(name),
-  arn: arn('sqs', name),
+const queue = (name) => ({ id: url(name), url: url(name), arn: arn('sqs', name), name });
+const machine = (name) => ({
+  id: arn('states', `stateMachine:${name}`),
+  arn: arn('states', `stateMachine:${name}`),
   name,
-  visibility_timeout_seconds: 30,
+  definition: 'first',
 });
-const setTimeoutOf = (name) => ({
-  call: 'sqs:SetQueueAttributes',
-  request: { queueUrl: url(name), attributes: { VisibilityTimeout: '90' } },
+const redefine = (name) => ({
+  call: 'states:UpdateStateMachine',
+  request: { stateMachineArn: machine(name).arn, tracingConfiguration: { enabled: false } },
 });
 const createQueue = (name) => ({
   call: 'sqs:CreateQueue',
@@ -41,7 +41,7 @@ beforeAll(async () => {
   await prepareAccount(emulator);
   state = new Sketch(emulator, 'prod/terraform.tfstate');
   for (const name of ['orders', 'applied', 'destroyed', 'forged', 'moving'])
-    state.entries[`aws_sqs_queue.${name}`] = queue(name);
+    state.entries[`aws_sfn_state_machine.${name}`] = machine(name);
   state.entries['aws_instance.web'] = { id: 'i-0123456789abcdef0', arn: arn('ec2', 'instance/i-0123456789abcdef0') };
   state.entries['aws_kms_key.main'] = {
     id: '11111111-2222-3333-4444-555555555555',
@@ -62,50 +62,52 @@ afterAll(async () => {
 
 describe('a type that no kind compares', () => {
   test('a manual change gives one alert with its address and actor, and says that values were not compared', async () => {
-    const record = lab.record(setTimeoutOf('orders'));
+    const record = lab.record(redefine('orders'));
     await lab.deliver(record, record);
     const { subject, body } = await onlyMail(lab);
-    expect(subject).toBe('[MEDIUM] Settings changed (SetQueueAttributes): aws_sqs_queue.orders');
+    expect(subject).toBe('[MEDIUM] Settings changed (UpdateStateMachine): aws_sfn_state_machine.orders');
     expect(body).toMatch(
-      /values were not compared[\s\S]*oncall@example.com[\s\S]*prod\/terraform.tfstate[\s\S]*attributes.VisibilityTimeout/,
+      /values were not compared[\s\S]*oncall@example.com[\s\S]*prod\/terraform.tfstate[\s\S]*tracingConfiguration.enabled/,
     );
     expect(decisions(lab, record)).toEqual(['alerted', 'duplicate']);
   });
 
   test("an apply's writes are explained when their entries change or go", async () => {
-    await lab.deliver(lab.record(setTimeoutOf('applied'), 'apply'), lab.record(deleteQueue('destroyed'), 'apply'));
-    state.set('aws_sqs_queue.applied', { visibility_timeout_seconds: 90 });
-    delete state.entries['aws_sqs_queue.destroyed'];
+    await lab.deliver(
+      lab.record(redefine('applied'), 'apply'),
+      lab.record({ ...redefine('destroyed'), call: 'states:DeleteStateMachine' }, 'apply'),
+    );
+    state.set('aws_sfn_state_machine.applied', { definition: 'second' });
+    delete state.entries['aws_sfn_state_machine.destroyed'];
     await state.save();
     await lab.runner.advance(8 * MINUTE);
     await expectNoMail(lab);
   });
 
   test("a write that only claims to be an apply's is not explained by another entry's change", async () => {
-    await lab.hear(setTimeoutOf('forged'), 'disguised');
-    state.set('aws_sqs_queue.applied', { visibility_timeout_seconds: 120 });
+    await lab.hear(redefine('forged'), 'disguised');
+    state.set('aws_sfn_state_machine.applied', { definition: 'third' });
     await state.save();
     await lab.runner.advance(7 * MINUTE);
     expect((await onlyMail(lab)).body).toContain('looks like Terraform, not confirmed');
   });
 
   test('an entry that is between two states is still attributed', async () => {
-    delete state.entries['aws_sqs_queue.moving'];
+    delete state.entries['aws_sfn_state_machine.moving'];
     await saved();
-    await lab.hear(setTimeoutOf('moving'));
-    expect((await onlyMail(lab)).subject).toContain('aws_sqs_queue.moving');
+    await lab.hear(redefine('moving'));
+    expect((await onlyMail(lab)).subject).toContain('aws_sfn_state_machine.moving');
   });
 
   test.each(['deployer', 'service'])('an ordinary change by a %s raises nothing', async (by) => {
-    const record = lab.record(setTimeoutOf('orders'), by);
+    const record = lab.record(redefine('orders'), by);
     await lab.deliver(record);
     expect(decisions(lab, record)).toEqual([by]);
     await expectNoMail(lab);
   });
 
   test("a program's repeated call alerts once a day", async () => {
-    for (let n = 0; n < 3; n++)
-      await lab.hear({ ...setTimeoutOf('orders'), more: { userAgent: 'Boto3/1.34.0' } }, 'cli');
+    for (let n = 0; n < 3; n++) await lab.hear({ ...redefine('orders'), more: { userAgent: 'Boto3/1.34.0' } }, 'cli');
     expect((await onlyMail(lab)).body).toContain('from a script or program');
   });
 
@@ -130,7 +132,7 @@ describe('what raises nothing', () => {
 
   test('a write to something that no state holds costs one table read', async () => {
     const before = lab.proxy.calls.length;
-    await lab.hear(setTimeoutOf('stranger'));
+    await lab.hear(redefine('stranger'));
     expect(lab.proxy.calls.slice(before).map(({ action }) => action)).toEqual(['dynamodb:BatchGetItem']);
     await expectNoMail(lab);
   });

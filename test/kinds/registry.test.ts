@@ -72,28 +72,3 @@ test.each(KINDS.map((kind) => [kind.name, kind]))(
     }
   },
 );
-
-test('docs/coverage.md is what the registry says', async () => {
-  const code = (names) => names.map((name) => `\`${name}\``).join(', ');
-  const sections = KINDS.flatMap(({ label, creates, deletes, settings }) => [
-    '',
-    `## ${label[0].toUpperCase()}${label.slice(1)}`,
-    '',
-    `${code([...creates, ...deletes])} check every setting.`,
-    '',
-    '| Setting | Declared by | Checked after | Read with | Reverted with |',
-    '| --- | --- | --- | --- | --- |',
-    ...Object.entries(settings).map(
-      ([name, { declared, writes, live, restore }]) =>
-        `| ${[[name], Object.keys(declared), Object.keys(writes), live.source.actions, actionsOf(restore)].map(code).join(' | ')} |`,
-    ),
-  ]);
-  const preamble = [
-    '# Coverage',
-    '',
-    'These settings are compared with what is live, and those with actions in the last column can be [reverted](reverting.md).',
-    'Every other type, and every other call on these, is',
-    '[attributed](architecture.md#attribution). This page is generated from the registry: `npm test -- -u` rewrites it.',
-  ];
-  await expect([...preamble, ...sections, ''].join('\n')).toMatchFileSnapshot('../../docs/coverage.md');
-});

@@ -1,12 +1,17 @@
+import { CreatePolicyCommand } from '@aws-sdk/client-iam';
+import { GetBucketTaggingCommand, PutBucketTaggingCommand } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ADMIN, Changes } from '../../lab/changes.js';
 import { startEmulator } from '../../lab/emulator.js';
 import { prepareAccount } from '../../lab/lab.js';
 import { inlineRule, Sketch, STATE_BUCKET } from '../../lab/sketch.js';
+import { handleMessage } from '../../lib/drift/messages.js';
 import { renderText } from '../../lib/notify/text.js';
 import { handleRevertMessage } from '../../lib/revert/messages.js';
 import { rulebookOf } from '../../lib/rules/rule.js';
+import { DAY, SECOND } from '../../lib/time.js';
 import { startCore } from '../support/core.js';
+import { revertHere } from '../support/in-process.js';
 import { attachedTo, inbound } from '../support/live.js';
 import { arn } from '../support/states.js';
 
@@ -125,6 +130,79 @@ test('an apply that repeats a manual attachment during the grace period has adop
   await core.advance(20);
   expect(await attachedTo(by, name)).toEqual(['AdministratorAccess']);
   expect(core.alerts().at(-1).finding.differences[0].revert).toMatchObject({ mode: 'approve', code: 'not-manual' });
+});
+
+test('what was held does not become automatic once its history has aged out', async () => {
+  const { core, state, name } = await setUp({ rules: [{ ...ENFORCE, grace: '5m' }] });
+  await core.hear(await by.attach(name, ADMIN));
+  await core.hear(await by.attach(name, ADMIN), 'apply');
+  await core.advance(6);
+  core.skip(3 * DAY);
+  state.set(`aws_iam_role.${name}`, { tags: { Touched: 'yes' } });
+  await state.save();
+  await core.advance(3);
+  expect(await attachedTo(by, name)).toEqual(['AdministratorAccess']);
+});
+
+test("a person's write of a whole setting does not make a program's part of it theirs", async () => {
+  const { core, name } = await setUp({ rules: [{ ...ENFORCE, settings: 'tags' }] }, (state, own) => state.bucket(own));
+  const Bucket = `acme-${name}`;
+  const tag = async (...keys) => {
+    await by.s3.send(
+      new PutBucketTaggingCommand({ Bucket, Tagging: { TagSet: keys.map((Key) => ({ Key, Value: 'x' })) } }),
+    );
+    return { call: 's3:PutBucketTagging', request: { bucketName: Bucket } };
+  };
+  const program = core.record(await tag('pipeline'), 'program');
+  core.skip(30 * SECOND);
+  await core.hear(await tag('pipeline', 'person'));
+  await core.deliver(program);
+  await core.advance(6);
+  expect((await by.s3.send(new GetBucketTaggingCommand({ Bucket }))).TagSet).toHaveLength(2);
+});
+
+test("a person's edit of a policy that a program had already changed needs approval", async () => {
+  const { core, name } = await setUp({ rules: [{ ...ENFORCE, settings: 'inline_policy' }] });
+  const allowing = (...Action) => by.putInline(name, 'extra', { Effect: 'Allow', Action, Resource: '*' });
+  await core.hear(await allowing('logs:PutLogEvents'), 'program');
+  await core.advance(6);
+  await core.hear(await allowing('logs:PutLogEvents', 'iam:*'));
+  await core.advance(3);
+  expect(core.alerts().at(-1).finding.differences[0].revert).toMatchObject({ mode: 'approve', code: 'older-drift' });
+});
+
+test('a Deny is attached before an Allow, and detached after one', async () => {
+  const denying = async (PolicyName) => {
+    const PolicyDocument = JSON.stringify({
+      Version: '2012-10-17',
+      Statement: [{ Effect: 'Deny', Action: '*', Resource: '*' }],
+    });
+    return (await by.iam.send(new CreatePolicyCommand({ PolicyName, PolicyDocument }))).Policy.Arn;
+  };
+  const [guardrail, quarantine, audit] = [
+    await denying('a'),
+    await denying('b'),
+    'arn:aws:iam::aws:policy/SecurityAudit',
+  ];
+  const { state, name } = await setUp({}, (sketch, own) =>
+    sketch.set(`aws_iam_role.${own}`, { managed_policy_arns: [audit, guardrail] }),
+  );
+  for (const policy of [quarantine, ADMIN]) await by.attach(name, policy);
+  const { steps } = await revertHere(emulator.aws, `aws_iam_role.${name}`, { state: [state.url], unconfirmed: true });
+  expect(steps.map(({ changes: [{ from, to }], widens }) => [from, to, widens])).toEqual([
+    [ADMIN, null, false],
+    [null, guardrail, true],
+    [null, audit, true],
+    [quarantine, null, true],
+  ]);
+});
+
+test("a record that one of the responder's own functions sent is refused", async () => {
+  const { core, group } = await setUp({ revert: 'high' });
+  const body = JSON.stringify(core.record(await by.authorize(group, 22, '0.0.0.0/0')));
+  await expect(handleMessage({ ...core.context, ownNames: ['Index'] }, body, 'AROA1:Index')).rejects.toThrow(
+    'came from a function',
+  );
 });
 
 test('deploying a rule does not revert what was changed before it', async () => {

@@ -64,7 +64,7 @@ async function revert(before, declared) {
   );
   const resource = { kind: 'security-group', id: GROUP, account: ACCOUNT, region: 'us-east-1' };
   const draft = await draftFor(resource, claimsOf('test', state.entries[0]), { aws, account: ACCOUNT, digest });
-  const steps = planSteps(draft, draft.differences);
+  const steps = await planSteps(draft, draft.differences);
   for (const step of steps) expect(await takeStep(draft, step)).toBeUndefined();
   return { moments, steps };
 }

@@ -19,7 +19,7 @@ export function deployed(settings, prepare = async () => undefined) {
       await world.minutes(1);
       return [built, sketch];
     },
-    minutes: (count) => world.lab.runner.advance(count * MINUTE),
+    minutes: (count) => world.lab.runner.advance(count * MINUTE, Math.ceil(count / 5) * MINUTE),
   };
   beforeAll(async () => {
     world.emulator = await startEmulator();
@@ -34,7 +34,7 @@ export function deployed(settings, prepare = async () => undefined) {
   });
   // Long enough for earlier alerts not to count towards a burst.
   beforeEach(async () => {
-    await world.minutes(5);
+    await world.lab.runner.advance(5 * MINUTE, 5 * MINUTE);
     await Promise.all([world.lab.mail(), world.lab.events()]);
     revertWrites(world.lab);
   });

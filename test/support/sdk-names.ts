@@ -1,15 +1,15 @@
-/** `[IAM action, CloudTrail event]`, for calls where either is not named after the call. */
-const RENAMED = {
-  's3:GetPublicAccessBlock': ['GetBucketPublicAccessBlock'],
-  's3:PutPublicAccessBlock': ['PutBucketPublicAccessBlock', 'PutBucketPublicAccessBlock'],
-  's3:DeletePublicAccessBlock': ['PutBucketPublicAccessBlock', 'DeleteBucketPublicAccessBlock'],
-  's3:GetBucketEncryption': ['GetEncryptionConfiguration'],
-  's3:PutBucketEncryption': ['PutEncryptionConfiguration'],
-  's3:DeleteBucketTagging': ['PutBucketTagging'],
+import { iamActionOf } from '../../lab/iam-names.js';
+
+/** Calls whose CloudTrail event is not named after them. */
+const EVENTS = {
+  's3:PutPublicAccessBlock': 'PutBucketPublicAccessBlock',
+  's3:DeletePublicAccessBlock': 'DeleteBucketPublicAccessBlock',
 };
 
-export function actionOf({ service, operation }, more = {}) {
-  return `${service === 'monitoring' ? 'cloudwatch' : service}:${{ ...RENAMED, ...more }[`${service}:${operation}`]?.[0] ?? operation}`;
+/** `renamed` gives `[IAM action, CloudTrail event]` for more calls, by `service:Operation`. */
+export function actionOf({ service, operation }, renamed = {}) {
+  const [action] = renamed[`${service}:${operation}`] ?? [];
+  return action ? iamActionOf(service, '') + action : iamActionOf(service, operation);
 }
 
 function lowerCased(value) {
@@ -21,11 +21,11 @@ function lowerCased(value) {
 }
 
 /** Roughly what CloudTrail logs for a call: its parameters, with the first letter of each name in lower case. */
-export function loggedFor({ service, operation, input }, more = {}) {
+export function loggedFor({ service, operation, input }, renamed = {}) {
   const { bucket, resources, ...request } = lowerCased(input);
   const resourcesSet = service === 'ec2' && resources && { items: resources.map((resourceId) => ({ resourceId })) };
   return {
-    call: `${service}:${{ ...RENAMED, ...more }[`${service}:${operation}`]?.[1] ?? operation}`,
+    call: `${service}:${renamed[`${service}:${operation}`]?.[1] ?? EVENTS[`${service}:${operation}`] ?? operation}`,
     request: JSON.parse(
       JSON.stringify({ ...request, bucketName: bucket, ...(resourcesSet ? { resourcesSet } : { resources }) }),
     ),

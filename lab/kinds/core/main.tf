@@ -181,3 +181,116 @@ resource "aws_s3_bucket_versioning" "suspended" {
   bucket = aws_s3_bucket.suspended.id
   versioning_configuration { status = "Suspended" }
 }
+
+# The other form, minimal or fully configured, of each type above.
+
+resource "aws_vpc" "other" { cidr_block = "10.9.0.0/16" }
+
+resource "aws_default_security_group" "full" {
+  vpc_id = aws_vpc.other.id
+  ingress {
+    description = "Members"
+    from_port   = 0
+    to_port     = 0
+    protocol    = "-1"
+    self        = true
+  }
+  egress {
+    from_port   = 443
+    to_port     = 443
+    protocol    = "tcp"
+    cidr_blocks = ["10.0.0.0/8"]
+  }
+}
+
+resource "aws_security_group" "other" {
+  vpc_id = aws_vpc.other.id
+  lifecycle { ignore_changes = [tags, tags_all] }
+}
+
+resource "aws_ec2_tag" "empty" {
+  resource_id = aws_security_group.other.id
+  key         = "Reviewed"
+  value       = ""
+}
+
+resource "aws_security_group_rule" "full" {
+  type              = "egress"
+  security_group_id = aws_security_group.other.id
+  description       = "DNS"
+  protocol          = "udp"
+  from_port         = 53
+  to_port           = 53
+  cidr_blocks       = ["10.9.0.2/32"]
+  ipv6_cidr_blocks  = ["2001:db8::/64"]
+}
+
+resource "aws_vpc_security_group_ingress_rule" "min" {
+  security_group_id = aws_security_group.other.id
+  ip_protocol       = "-1"
+  cidr_ipv4         = "10.9.0.0/16"
+}
+
+resource "aws_vpc_security_group_egress_rule" "full" {
+  security_group_id = aws_security_group.other.id
+  description       = "Databases"
+  ip_protocol       = "tcp"
+  from_port         = 5432
+  to_port           = 5439
+  cidr_ipv6         = "2001:db8:1::/48"
+}
+
+resource "aws_iam_role" "other" { assume_role_policy = local.trust }
+
+resource "aws_iam_role_policy" "full" {
+  role        = aws_iam_role.other.name
+  name_prefix = "guard-"
+  policy = jsonencode({
+    Version = "2012-10-17"
+    Statement = [{
+      Sid       = "OnlyHere", Effect = "Deny", NotAction = ["iam:*", "sts:*"], Resource = "*"
+      Condition = { StringNotEquals = { "aws:RequestedRegion" = ["us-east-1", "eu-west-1"] } }
+    }]
+  })
+}
+
+resource "aws_iam_policy" "other" {
+  count  = 2
+  path   = "/team/"
+  policy = local.read
+}
+
+resource "aws_iam_role_policy_attachment" "own" {
+  role       = aws_iam_role.other.name
+  policy_arn = aws_iam_policy.other[0].arn
+}
+
+resource "aws_iam_role" "fourth" { assume_role_policy = local.trust }
+
+resource "aws_iam_policy_attachment" "several" {
+  name       = "several"
+  roles      = [aws_iam_role.other.name, aws_iam_role.fourth.name]
+  policy_arn = aws_iam_policy.other[1].arn
+}
+
+resource "aws_s3_bucket_public_access_block" "min" { bucket = aws_s3_bucket.suspended.id }
+
+resource "aws_s3_bucket_acl" "min" {
+  bucket = aws_s3_bucket.suspended.id
+  acl    = "private"
+}
+
+resource "aws_s3_bucket_server_side_encryption_configuration" "min" {
+  bucket = aws_s3_bucket.suspended.id
+  rule {
+    apply_server_side_encryption_by_default { sse_algorithm = "AES256" }
+  }
+}
+
+resource "aws_s3_bucket_policy" "min" {
+  bucket = aws_s3_bucket.suspended.id
+  policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [{ Effect = "Allow", Principal = { AWS = "123456789012" }, Action = "s3:ListBucket", Resource = aws_s3_bucket.suspended.arn }]
+  })
+}
