@@ -94,7 +94,11 @@ export function reverts(rule: Rule | undefined): rule is Rule & { mode: 'approve
 
 /** What `revert: RISK` stands for. */
 export function shortRules(minRisk: Risk): Rule[] {
-  return [{ mode: 'enforce', state: ['**'], settings: ['ingress', 'egress', 'public_access_block'], minRisk }];
+  const common = { mode: 'enforce', state: ['**'], minRisk } as const;
+  return [
+    { ...common, type: ['aws_*security_group*'], settings: ['ingress', 'egress'] },
+    { ...common, type: ['aws_s3_bucket*'], settings: ['public_access_block'] },
+  ];
 }
 
 /** The rules in force. The short form is first, so that any written rule overrides it. */

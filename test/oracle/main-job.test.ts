@@ -17,6 +17,7 @@ let estate;
 let changes;
 let lab;
 let ids;
+let attributed;
 
 const scan = () => command(['scan', '--state', PROD, '--json'], { env: emulator.env });
 const output = async (tofu, name) => (await tofu.run('output', '-raw', name)).trim();
@@ -72,6 +73,7 @@ beforeAll(async () => {
   await estate.apply();
   const { entries } = (await command(['inventory', '--state', PROD, '--json'], { env: emulator.env })).json();
   ids = Object.fromEntries(entries.map(({ address, id }) => [address, id]));
+  attributed = entries.filter(({ coverage }) => coverage === 'attributed').map(({ address }) => address);
   lab = await Lab.deploy(emulator);
 });
 afterEach(() => expectHealthy(lab));
@@ -94,15 +96,10 @@ describe('an estate that plans clean', () => {
     expect(result.code).toBe(0);
     const { findings, unchecked, problems, checked } = result.json();
     expect({ findings, problems, checked }).toEqual({ findings: [], problems: [], checked: 6 });
-    const comparedTypes = /(^|\.)aws_(security_group|vpc_security_group|iam_role|s3_bucket|lambda_function)/;
-    expect(unchecked.map(({ address }) => address).sort()).toEqual(
-      Object.keys(ids)
-        .filter((address) => !comparedTypes.test(address))
-        .sort(),
-    );
-    expect(unchecked).toContainEqual(
-      expect.objectContaining({ address: 'aws_db_instance.main', reason: 'aws_db_instance is not compared yet' }),
-    );
+    expect(attributed).toEqual(['aws_secretsmanager_secret_version.db']);
+    expect(unchecked).toMatchObject([
+      { address: attributed[0], reason: 'aws_secretsmanager_secret_version is not compared yet' },
+    ]);
   });
 
   test('has the addresses that OpenTofu lists', async () => {
