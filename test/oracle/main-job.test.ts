@@ -96,7 +96,7 @@ describe('an estate that plans clean', () => {
     expect(result.code).toBe(0);
     const { findings, unchecked, problems, checked } = result.json();
     expect({ findings, problems, checked }).toEqual({ findings: [], problems: [], checked: 6 });
-    expect(attributed).toEqual(['aws_secretsmanager_secret_version.db']);
+    expect(attributed).toEqual(['aws_secretsmanager_secret_version.stripe']);
     expect(unchecked).toMatchObject([
       { address: attributed[0], reason: 'aws_secretsmanager_secret_version is not compared yet' },
     ]);
