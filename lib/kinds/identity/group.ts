@@ -1,0 +1,125 @@
+import { parsePolicy } from '../../iam/policy.js';
+import { type Json, textsOf } from '../../json.js';
+import { judged } from '../../risk.js';
+import type { TrailRecord } from '../../trail/record.js';
+import { everyPage, iam } from '../api.js';
+import { adds, attribute, keyed, main, part, removes } from '../declare.js';
+import type { Change, Item, Kind } from '../kind.js';
+import { eachItem, readNow, type Target } from '../restore.js';
+import { from } from '../source.js';
+import {
+  attachedPolicies,
+  attachedSource,
+  declaresNone,
+  type Holder,
+  inlinePolicies,
+  inlineSource,
+  policyParts,
+  READ_POLICIES,
+  restoreAttachmentsOf,
+} from './holder.js';
+import { iamSource, ifPresent, onEvery, pagesOf } from './iam.js';
+
+const holder: Holder = {
+  sort: 'group',
+  noun: 'Group',
+  actor: 'Every member of this group',
+  listAttached: (client, GroupName, Marker) => client.listAttachedGroupPolicies({ GroupName, Marker }),
+  listInline: (client, GroupName, Marker) => client.listGroupPolicies({ GroupName, Marker }),
+  getInline: (client, GroupName, PolicyName) => client.getGroupPolicy({ GroupName, PolicyName }),
+};
+
+async function writeInline(target: Target, PolicyDocument: string | undefined, PolicyName: string): Promise<unknown> {
+  const client = await iam(target);
+  const policy = { GroupName: target.id, PolicyName };
+  return PolicyDocument === undefined
+    ? ifPresent(client.deleteGroupPolicy(policy))
+    : client.putGroupPolicy({ ...policy, PolicyDocument });
+}
+
+const restoreAttached = restoreAttachmentsOf(
+  holder,
+  (client, GroupName, PolicyArn) => client.attachGroupPolicy({ GroupName, PolicyArn }),
+  (client, GroupName, PolicyArn) => client.detachGroupPolicy({ GroupName, PolicyArn }),
+);
+
+const userNames = iamSource(onEvery('group', 'GetGroup'), (client, GroupName) =>
+  everyPage(
+    pagesOf((Marker) => client.getGroup({ GroupName, Marker })),
+    ({ Users }) => Users?.flatMap(({ UserName }) => UserName ?? []),
+  ),
+);
+
+/** IAM ignores the case of a name. */
+function members(names: Json | undefined): Item[] {
+  return textsOf(names).map((name) => ({ key: name.toLowerCase(), value: true, text: [name], written: name }));
+}
+
+function namedMember({ request }: TrailRecord): Item[] {
+  return members(request.userName);
+}
+
+async function writeMember(target: Target, { expected, actual }: Change): Promise<unknown> {
+  const client = await iam(target);
+  const membership = { GroupName: target.id, UserName: String((expected ?? actual)?.written) };
+  return expected ? client.addUserToGroup(membership) : ifPresent(client.removeUserFromGroup(membership));
+}
+
+const [inline, attached] = [inlineSource(holder), attachedSource(holder)];
+
+/** Putting a user in a group that denies things is a way to contain an incident. */
+async function mayDeny(target: Target): Promise<boolean> {
+  const denies = (document: string): boolean =>
+    parsePolicy(document)?.statements.some(({ effect }) => effect === 'Deny') ?? true;
+  if ((await readNow(inline, target)).some(([, document]) => denies(document))) return true;
+  for (const arn of await readNow(attached, target)) {
+    if (await restoreAttached.widensOnReading?.(target, { actual: keyed(arn) })) return true;
+  }
+  return false;
+}
+
+export const iamGroup: Kind = {
+  name: 'iam-group',
+  label: 'IAM group',
+  service: 'iam',
+  regional: false,
+  caseless: true,
+  entries: {
+    aws_iam_group: main('name'),
+    ...policyParts(holder),
+    aws_iam_group_membership: part('group'),
+    // A part of each of its groups, so that both ways to declare a membership meet in one comparison.
+    aws_iam_user_group_membership: part('groups'),
+  },
+  targets: ({ request }) => textsOf(request.groupName),
+  creates: ['CreateGroup'],
+  deletes: ['DeleteGroup'],
+  settings: {
+    inline_policy: inlinePolicies(holder, declaresNone, writeInline),
+    managed_policy_arns: attachedPolicies(holder, declaresNone, restoreAttached),
+    users: {
+      label: 'member',
+      parts: 'extra',
+      declared: {
+        aws_iam_group: declaresNone,
+        aws_iam_group_membership: attribute('users', members),
+        aws_iam_user_group_membership: attribute('user', members),
+      },
+      live: from(userNames, members),
+      writes: { AddUserToGroup: adds(namedMember), RemoveUserFromGroup: removes(namedMember) },
+      judge: ({ actual }) =>
+        actual
+          ? judged('high', 'Member added', 'The user gains all that this group is allowed.')
+          : judged('medium', 'Member removed', "The group's policies no longer apply to the user."),
+      secretRisk: 'medium',
+      keysAreValues: true,
+      applyNote: "Only an apply of the group's aws_iam_group_membership removes a member that no entry declares.",
+      restore: eachItem(
+        [onEvery('group', 'AddUserToGroup', 'RemoveUserFromGroup'), inline, attached, ...READ_POLICIES],
+        writeMember,
+        { widens: ({ expected }) => expected !== undefined, widensOnReading: mayDeny },
+      ),
+    },
+  },
+  consolePath: (id) => `iam/home#/groups/details/${encodeURIComponent(id)}`,
+};
