@@ -82,6 +82,11 @@ export function statedFor(name: string, setting: Setting, claims: readonly Claim
   for (const [key, group] of groupBy(statements, ({ item }) => item.key)) {
     byKey.set(key, group.some(({ claim }) => !claim.main) ? group.filter(({ claim }) => !claim.main) : group);
   }
+  // A part that lists only names leaves their content to the parent's copy.
+  for (const claim of claims.filter((one) => one.main && !declarers.includes(one))) {
+    for (const item of Array.isArray(claim.settings[name]) ? claim.settings[name] : [])
+      if (byKey.get(item.key)?.every((statement) => statement.item.loose)) byKey.set(item.key, [{ item, claim }]);
+  }
   // With only parts in state, a group's other rules belong to somebody else.
   const parent = (setting.parts === 'items' && declarers.length > 0 ? claims : declarers).find(({ main }) => main);
   return { byKey, owner: setting.parts === 'whole' ? declarers[0] : parent };

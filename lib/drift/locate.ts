@@ -3,7 +3,7 @@ import { termOf } from '../attribution/identifiers.js';
 import { descriptionsOf, type Listing } from '../attribution/listing.js';
 import { type Mention, mentionsOf } from '../attribution/mentions.js';
 import { foldId } from '../indexing/intent.js';
-import { setsMore, settingsTouched } from '../kinds/calls.js';
+import { addsItems, setsMore, settingsTouched } from '../kinds/calls.js';
 import type { Kind, Resource } from '../kinds/kind.js';
 import { KINDS } from '../kinds/registry.js';
 import { groupBy, unique } from '../lists.js';
@@ -42,6 +42,8 @@ export interface Located {
     compared: boolean;
     /** The call also set something that is not compared. */
     setsMore: boolean;
+    /** The call adds an item, and with no parent in state no entry answers for new ones. */
+    addsUnowned: boolean;
   }[];
   /** Entries that the call changed in ways that no check will see. */
   attributed: Listing[];
@@ -57,8 +59,10 @@ export function locate(record: TrailRecord, { mentions, calls }: Leads, listings
       .flatMap((listing) =>
         descriptionsOf(listing)
           .filter((description) => description.kind === kind.name)
-          .flatMap(({ ids, settings }) =>
-            ids.filter((id) => isTarget(id) || listing.names.some(isTarget)).map((id) => ({ id, declares: settings })),
+          .flatMap(({ ids, settings, main }) =>
+            ids
+              .filter((id) => isTarget(id) || listing.names.some(isTarget))
+              .map((id) => ({ id, main, declares: settings })),
           ),
       );
     const touched = settingsTouched(kind, record);
@@ -66,6 +70,7 @@ export function locate(record: TrailRecord, { mentions, calls }: Leads, listings
       kind,
       resource: { kind: kind.name, id: group[0].id, ...place },
       compared: group.some(({ declares }) => declares.some((name) => touched.includes(name))),
+      addsUnowned: !group.some(({ main }) => main) && addsItems(kind, record),
       setsMore: setsMore(
         kind,
         record,
@@ -73,7 +78,7 @@ export function locate(record: TrailRecord, { mentions, calls }: Leads, listings
       ),
     }));
   });
-  const compared = resources.filter((found) => found.compared && !found.setsMore);
+  const compared = resources.filter((found) => found.compared && !found.setsMore && !found.addsUnowned);
   // Only a tag call can act on several sorts of resource at once.
   if (compared.length > 0 && !parseCall(write.eventName).tagging) return { resources, attributed: [] };
   const isCompared = ({ describes, type }: Listing): boolean =>

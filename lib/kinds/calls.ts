@@ -53,3 +53,9 @@ export function setsMore(kind: Kind, record: TrailRecord, compared: readonly str
   const known = [...parameters, ...INCIDENTAL, ...(kind.incidental ?? [])].map((name) => name.toLowerCase());
   return parameterNames(kind, record).some((name) => !known.includes(name));
 }
+
+export function addsItems(kind: Kind, record: TrailRecord): boolean {
+  return Object.values(kind.settings).some(
+    (setting) => setting.parts !== 'whole' && effectOf(kind, setting, record)?.does === 'add',
+  );
+}

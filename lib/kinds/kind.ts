@@ -42,6 +42,8 @@ export interface Declaration {
   attributes: string[];
   /** The nested attributes that it reads, as `block.attribute`, so that a test can hold them against the provider's schema. */
   paths?: string[];
+  /** Set for a parent whose code cannot hold the setting. It only answers for the items that no part declares. */
+  holdsNoCopy?: true;
   /** Undefined where the entry says nothing of the setting, and `unreadable` where what it says makes no sense. */
   items(attributes: JsonObject): Item[] | 'unreadable' | undefined;
 }

@@ -32,7 +32,8 @@ export function applyHintOf(difference: Difference, refusalCode: string | undefi
   const why = USELESS[refusalCode ?? ''];
   if (why) return useless(why);
   const parts = claims.filter((claim) => !claim.main && name in claim.settings);
-  if (!difference.expected && setting.parts === 'items' && parts.length > 0) {
+  const onlyInParts = parts.length > 0 || claims.some(({ type }) => setting.declared[type]?.holdsNoCopy);
+  if (!difference.expected && setting.parts === 'items' && onlyInParts) {
     const twin = differences.find(({ expected }) => editedInto(expected, scene)?.key === difference.key);
     const owner = twin?.entry ?? parts.find(({ type }) => type.endsWith('_exclusive'));
     if (!owner) return useless(`each ${setting.label} is an entry of its own, and none stands for this one`);

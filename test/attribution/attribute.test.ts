@@ -180,7 +180,7 @@ test.each([
   ['iam:UpdateAccessKey', { userName: 'ci', accessKeyId: 'AKIAEXAMPLE' }, ['iam_user.ci']],
   ['iam:CreatePolicyVersion', { policyArn: POLICY }, ['iam_policy.read']],
   ['iam:DetachGroupPolicy', { groupName: 'ci', policyArn: POLICY }, ['iam_group_policy_attachment.read']],
-  ['iam:AddUserToGroup', { groupName: 'ci', userName: 'ci' }, ['iam_group_membership.ci']],
+  ['iam:AddUserToGroup', { groupName: 'ci', userName: 'ci' }, ['iam_group.ci']],
   [
     'lambda:RemovePermission20150331v2',
     { functionName: 'orders', statementId: 'events' },

@@ -28,7 +28,7 @@ export interface Holder {
  * For a parent that holds no copy of a setting. It answers for every item that no part declares. The attribute is
  * one that is always written and never sensitive.
  */
-export const declaresNone: Declaration = attribute('unique_id', () => []);
+export const declaresNone: Declaration = { ...attribute('unique_id', () => []), holdsNoCopy: true };
 
 export function policyParts({ sort }: Holder): Record<string, EntryRole> {
   return {

@@ -104,6 +104,7 @@ const deleted = { refused: 'deleted' };
 
 kindSuite({
   estate: 'core',
+  elsewhere: ['aws_iam_role_policies_exclusive'],
   kinds: [securityGroup, iamRole, s3Bucket],
   read,
   prepare(world) {
