@@ -1,0 +1,77 @@
+import type { Json } from '../../json.js';
+import { type Refusal, refusal } from '../../revert/refusal.js';
+import { api } from '../api.js';
+import { access, behaviour } from '../concerns.js';
+import type { Change, Setting } from '../kind.js';
+import type { Plain } from '../plain.js';
+
+export const rds = api(async () => (await import('@aws-sdk/client-rds')).RDS);
+export const elasticache = api(async () => (await import('@aws-sdk/client-elasticache')).ElastiCache);
+export const dynamodb = api(async () => (await import('@aws-sdk/client-dynamodb')).DynamoDB);
+
+/** RDS and ElastiCache add `Fault` to a code in some places and not in others. */
+export function notFound(noun: string): string[] {
+  return [`${noun}NotFound`, `${noun}NotFoundFault`];
+}
+
+/** Every page of a call that is paged by `Marker`. */
+export async function allMarked<Page extends { Marker?: string }, T>(
+  call: (Marker: string | undefined) => Promise<Page>,
+  listOf: (page: Page) => T[] | undefined,
+): Promise<T[]> {
+  const all: T[] = [];
+  let marker: string | undefined;
+  do {
+    const page = await call(marker);
+    all.push(...(listOf(page) ?? []));
+    marker = page.Marker;
+  } while (marker);
+  return all;
+}
+
+export type Deferrable<Live> = Pick<Plain<Live, never>, 'live' | 'isPending'>;
+
+/** For a value that can wait for a maintenance window. What has been asked for is compared, so it is reported at once. */
+export function deferrable<Live>(
+  current: (resource: Live) => unknown,
+  pending: (resource: Live) => unknown,
+): Deferrable<Live> {
+  return {
+    live: (resource) => pending(resource) ?? current(resource),
+    isPending: (resource) => pending(resource) !== undefined && pending(resource) !== current(resource),
+  };
+}
+
+/** Keeps a setting's restore from the changes for which `why` gives a reason. */
+export function restoredUnless(setting: Setting, why: (change: Change) => string | false): Setting {
+  const refuse = (change: Change): Refusal | undefined => {
+    const reason = why(change);
+    return reason ? refusal('not-revertible', reason) : undefined;
+  };
+  return { ...setting, restore: setting.restore && { ...setting.restore, refuse } };
+}
+
+/** A group stays listed while it is being detached. */
+export function attachedIds<Group extends { Status?: string }>(
+  groups: Group[] | undefined,
+  idOf: (group: Group) => string | undefined,
+): (string | undefined)[] {
+  return (groups ?? []).filter(({ Status }) => Status !== 'removing' && Status !== 'removed').map(idOf);
+}
+
+export function securityGroups<Live, Patch>(
+  setting: (plain: Plain<Live, Patch>) => Setting,
+  plain: Pick<Plain<Live, Patch>, 'attribute' | 'live' | 'parameter'> & { put(ids: Json | undefined): Patch },
+): Setting {
+  return restoredUnless(
+    setting({
+      label: 'security group list',
+      concern: access('high', 'Other rules now decide who can connect to it.'),
+      ...plain,
+    }),
+    ({ expected }) => !expected && 'AWS does not take an empty list of security groups.',
+  );
+}
+
+export const resized = behaviour('Its speed and cost change, and it is briefly down while it is resized.');
+export const otherParameters = behaviour('Its engine takes other settings, which may include those for TLS and logs.');

@@ -1,0 +1,151 @@
+import type { ClusterPendingModifiedValues, DBCluster, ModifyDBClusterMessage } from '@aws-sdk/client-rds';
+import { objectOf, textsOf } from '../../json.js';
+import { arnOf, byId } from '../api.js';
+import { capacity, exposure } from '../concerns.js';
+import { main } from '../declare.js';
+import type { Kind } from '../kind.js';
+import { plainSettings, type Update } from '../plain.js';
+import { batched } from '../source.js';
+import { allMarked, attachedIds, type Deferrable, deferrable, otherParameters, rds, securityGroups } from './common.js';
+import {
+  backups,
+  deletionProtection,
+  iamAuthentication,
+  isMinorUpgrade,
+  logExports,
+  rdsTags,
+  rdsTargets,
+  upgraded,
+} from './rds-settings.js';
+
+const CLUSTER_ARN = arnOf('rds', 'cluster:*');
+
+const clusters = batched<DBCluster>(
+  { actions: ['rds:DescribeDBClusters'], resource: CLUSTER_ARN },
+  50,
+  async (aws, Values, region) => {
+    const client = await rds({ aws, region });
+    const found = await allMarked(
+      (Marker) => client.describeDBClusters({ Filters: [{ Name: 'db-cluster-id', Values }], Marker }),
+      (page) => page.DBClusters,
+    );
+    const lasting = found.filter(({ Status }) => Status !== 'deleting');
+    return byId(lasting, (cluster) => cluster.DBClusterIdentifier);
+  },
+);
+
+// As for an instance, only what RDS applies at once without ApplyImmediately has a `put`.
+const update: Update<Partial<Omit<ModifyDBClusterMessage, 'ApplyImmediately'>>> = {
+  event: 'ModifyDBCluster',
+  grants: [{ actions: ['rds:ModifyDBCluster'], resource: CLUSTER_ARN }],
+  send: async (target, patch) => (await rds(target)).modifyDBCluster({ ...patch, DBClusterIdentifier: target.id }),
+};
+
+const setting = plainSettings('aws_rds_cluster', clusters, update);
+
+function pendingOr(name: keyof DBCluster & keyof ClusterPendingModifiedValues): Deferrable<DBCluster> {
+  return deferrable<DBCluster>(
+    (cluster) => cluster[name],
+    (cluster) => cluster.PendingModifiedValues?.[name],
+  );
+}
+
+export const dbCluster: Kind = {
+  name: 'db-cluster',
+  label: 'RDS cluster',
+  service: 'rds',
+  regional: true,
+  caseless: true,
+  entries: { aws_rds_cluster: main('cluster_identifier') },
+  targets: rdsTargets('dBClusterIdentifier', 'cluster'),
+  incidental: ['dBClusterIdentifier', 'applyImmediately', 'allowMajorVersionUpgrade', 'allowEngineModeChange'],
+  // The scaling block also holds a delay before pausing, which is not compared.
+  parameters: ({ request: { serverlessV2ScalingConfiguration: scaling, ...others } }) => ({
+    ...others,
+    ...objectOf(scaling),
+  }),
+  creates: ['CreateDBCluster'],
+  deletes: ['DeleteDBCluster'],
+  settings: {
+    vpc_security_group_ids: securityGroups(setting, {
+      attribute: 'vpc_security_group_ids',
+      live: ({ VpcSecurityGroups }) => attachedIds(VpcSecurityGroups, (group) => group.VpcSecurityGroupId),
+      parameter: 'vpcSecurityGroupIds',
+      put: (ids) => ({ VpcSecurityGroupIds: textsOf(ids) }),
+    }),
+    deletion_protection: setting({
+      label: 'deletion protection',
+      attribute: 'deletion_protection',
+      live: ({ DeletionProtection }) => DeletionProtection,
+      otherwise: false,
+      parameter: 'deletionProtection',
+      concern: deletionProtection,
+      put: (on) => ({ DeletionProtection: on === true }),
+    }),
+    backup_retention_period: setting({
+      label: 'backup retention',
+      attribute: 'backup_retention_period',
+      ...pendingOr('BackupRetentionPeriod'),
+      parameter: 'backupRetentionPeriod',
+      concern: backups,
+      // A continuous backup in AWS Backup takes this over.
+      byDesign: ({ AwsBackupRecoveryPointArn }) => Boolean(AwsBackupRecoveryPointArn),
+    }),
+    iam_database_authentication_enabled: setting({
+      label: 'IAM authentication',
+      attribute: 'iam_database_authentication_enabled',
+      ...pendingOr('IAMDatabaseAuthenticationEnabled'),
+      otherwise: false,
+      parameter: 'enableIAMDatabaseAuthentication',
+      concern: iamAuthentication,
+    }),
+    enable_http_endpoint: setting({
+      label: 'Data API',
+      attribute: 'enable_http_endpoint',
+      live: ({ HttpEndpointEnabled }) => HttpEndpointEnabled,
+      otherwise: false,
+      parameter: 'enableHttpEndpoint',
+      writes: ['EnableHttpEndpoint', 'DisableHttpEndpoint'],
+      concern: exposure('high', 'It can be queried from outside its VPC, whatever its security groups say.'),
+    }),
+    enabled_cloudwatch_logs_exports: logExports('aws_rds_cluster', clusters, update),
+    engine_version: setting({
+      label: 'engine version',
+      attribute: 'engine_version_actual',
+      stated: (version) => version || undefined,
+      ...pendingOr('EngineVersion'),
+      parameter: 'engineVersion',
+      concern: upgraded,
+      // Its instances decide on minor upgrades, and a global cluster upgrades its members through calls of its own.
+      byDesign: ({ Engine, EngineVersion, GlobalClusterIdentifier, PendingModifiedValues }, declared) =>
+        Boolean(GlobalClusterIdentifier) ||
+        isMinorUpgrade(Engine, declared, PendingModifiedValues?.EngineVersion ?? EngineVersion),
+    }),
+    db_cluster_parameter_group_name: setting({
+      label: 'parameter group',
+      attribute: 'db_cluster_parameter_group_name',
+      stated: (name) => textsOf(name)[0]?.toLowerCase(),
+      live: ({ DBClusterParameterGroup }) => DBClusterParameterGroup,
+      parameter: 'dBClusterParameterGroupName',
+      concern: otherParameters,
+    }),
+    min_capacity: setting({
+      label: 'minimum serverless capacity',
+      attribute: 'serverlessv2_scaling_configuration.min_capacity',
+      live: ({ ServerlessV2ScalingConfiguration }) => ServerlessV2ScalingConfiguration?.MinCapacity,
+      otherwise: 0,
+      parameter: 'minCapacity',
+      concern: capacity('It will be slower to meet a burst of load.'),
+    }),
+    max_capacity: setting({
+      label: 'maximum serverless capacity',
+      attribute: 'serverlessv2_scaling_configuration.max_capacity',
+      live: ({ ServerlessV2ScalingConfiguration }) => ServerlessV2ScalingConfiguration?.MaxCapacity,
+      otherwise: 0,
+      parameter: 'maxCapacity',
+      concern: capacity(),
+    }),
+    tags: rdsTags(['aws_rds_cluster'], clusters, (cluster) => cluster.DBClusterArn),
+  },
+  consolePath: (id, region) => `rds/home?region=${region}#database:id=${encodeURIComponent(id)};is-cluster=true`,
+};

@@ -1,0 +1,206 @@
+import type { DBInstance, ModifyDBInstanceMessage } from '@aws-sdk/client-rds';
+import { textsOf } from '../../json.js';
+import { arnOf, byId } from '../api.js';
+import { behaviour, capacity, exposure, protection } from '../concerns.js';
+import { main } from '../declare.js';
+import type { Kind } from '../kind.js';
+import { plainSettings, type Update } from '../plain.js';
+import { batched } from '../source.js';
+import {
+  allMarked,
+  attachedIds,
+  type Deferrable,
+  deferrable,
+  otherParameters,
+  rds,
+  resized,
+  restoredUnless,
+  securityGroups,
+} from './common.js';
+import {
+  backups,
+  deletionProtection,
+  iamAuthentication,
+  isMinorUpgrade,
+  logExports,
+  rdsTags,
+  rdsTargets,
+  upgraded,
+} from './rds-settings.js';
+
+const INSTANCE_ARN = arnOf('rds', 'db:*');
+const TYPES = ['aws_db_instance', 'aws_rds_cluster_instance'];
+
+const instances = batched<DBInstance>(
+  { actions: ['rds:DescribeDBInstances'], resource: INSTANCE_ARN },
+  50,
+  async (aws, Values, region) => {
+    const client = await rds({ aws, region });
+    const found = await allMarked(
+      (Marker) => client.describeDBInstances({ Filters: [{ Name: 'db-instance-id', Values }], Marker }),
+      (page) => page.DBInstances,
+    );
+    // Deleting cannot be stopped, and outlasts the reads that follow the call.
+    const lasting = found.filter(({ DBInstanceStatus }) => DBInstanceStatus !== 'deleting');
+    return byId(lasting, (instance) => instance.DBInstanceIdentifier);
+  },
+);
+
+// ApplyImmediately would also set off whatever else is pending, so only what RDS applies at once anyway has a `put`.
+const update: Update<Partial<Omit<ModifyDBInstanceMessage, 'ApplyImmediately'>>> = {
+  event: 'ModifyDBInstance',
+  grants: [{ actions: ['rds:ModifyDBInstance'], resource: INSTANCE_ARN }],
+  send: async (target, patch) => (await rds(target)).modifyDBInstance({ ...patch, DBInstanceIdentifier: target.id }),
+};
+
+const setting = plainSettings(TYPES, instances, update);
+/** For a member of a cluster, the cluster decides these. */
+const standalone = plainSettings('aws_db_instance', instances, update);
+
+function pendingOr(
+  name: keyof DBInstance & keyof NonNullable<DBInstance['PendingModifiedValues']>,
+): Deferrable<DBInstance> {
+  return deferrable<DBInstance>(
+    (instance) => instance[name],
+    (instance) => instance.PendingModifiedValues?.[name],
+  );
+}
+
+export const dbInstance: Kind = {
+  name: 'db-instance',
+  label: 'RDS instance',
+  service: 'rds',
+  regional: true,
+  caseless: true,
+  // From version 5 of the provider, `id` is a resource id, which calls do not use.
+  entries: { aws_db_instance: main('identifier'), aws_rds_cluster_instance: main('identifier') },
+  targets: rdsTargets('dBInstanceIdentifier', 'db'),
+  incidental: ['dBInstanceIdentifier', 'applyImmediately', 'allowMajorVersionUpgrade'],
+  creates: ['CreateDBInstance'],
+  deletes: ['DeleteDBInstance'],
+  settings: {
+    publicly_accessible: setting({
+      label: 'public access',
+      attribute: 'publicly_accessible',
+      live: ({ PubliclyAccessible }) => PubliclyAccessible,
+      otherwise: false,
+      parameter: 'publiclyAccessible',
+      concern: exposure('high', 'It has a public address, so only its security groups keep the internet out.'),
+      put: (on) => ({ PubliclyAccessible: on === true }),
+    }),
+    vpc_security_group_ids: securityGroups(standalone, {
+      attribute: 'vpc_security_group_ids',
+      live: ({ VpcSecurityGroups }) => attachedIds(VpcSecurityGroups, (group) => group.VpcSecurityGroupId),
+      parameter: 'vpcSecurityGroupIds',
+      put: (ids) => ({ VpcSecurityGroupIds: textsOf(ids) }),
+    }),
+    deletion_protection: standalone({
+      label: 'deletion protection',
+      attribute: 'deletion_protection',
+      live: ({ DeletionProtection }) => DeletionProtection,
+      otherwise: false,
+      parameter: 'deletionProtection',
+      concern: deletionProtection,
+      put: (on) => ({ DeletionProtection: on === true }),
+    }),
+    backup_retention_period: restoredUnless(
+      standalone({
+        label: 'backup retention',
+        attribute: 'backup_retention_period',
+        ...pendingOr('BackupRetentionPeriod'),
+        otherwise: 0,
+        parameter: 'backupRetentionPeriod',
+        concern: backups,
+        // A continuous backup in AWS Backup takes this over.
+        byDesign: ({ AwsBackupRecoveryPointArn }) => Boolean(AwsBackupRecoveryPointArn),
+        put: (days) => ({ BackupRetentionPeriod: Number(days) }),
+      }),
+      ({ expected, actual }) =>
+        (expected?.value === 0 || actual?.value === 0 || actual?.pending === true) &&
+        'Turning backups on or off waits for a maintenance window, and interrupts the database.',
+    ),
+    multi_az: standalone({
+      label: 'Multi-AZ',
+      attribute: 'multi_az',
+      ...pendingOr('MultiAZ'),
+      otherwise: false,
+      parameter: 'multiAZ',
+      concern: protection('high', 'It has no standby to fail over to.'),
+    }),
+    iam_database_authentication_enabled: standalone({
+      label: 'IAM authentication',
+      attribute: 'iam_database_authentication_enabled',
+      ...pendingOr('IAMDatabaseAuthenticationEnabled'),
+      otherwise: false,
+      parameter: 'enableIAMDatabaseAuthentication',
+      concern: iamAuthentication,
+    }),
+    enabled_cloudwatch_logs_exports: logExports('aws_db_instance', instances, update),
+    instance_class: setting({
+      label: 'instance class',
+      attribute: 'instance_class',
+      ...pendingOr('DBInstanceClass'),
+      parameter: 'dBInstanceClass',
+      concern: resized,
+    }),
+    allocated_storage: standalone({
+      label: 'storage',
+      attribute: 'allocated_storage',
+      ...pendingOr('AllocatedStorage'),
+      parameter: 'allocatedStorage',
+      concern: behaviour('Storage cannot shrink, so an apply that asks for the old size will fail.'),
+      byDesign: ({ AllocatedStorage = 0, MaxAllocatedStorage = 0, PendingModifiedValues }, declared) => {
+        const size = PendingModifiedValues?.AllocatedStorage ?? AllocatedStorage;
+        return Number(declared) < size && size <= MaxAllocatedStorage;
+      },
+    }),
+    max_allocated_storage: standalone({
+      label: 'storage autoscaling limit',
+      attribute: 'max_allocated_storage',
+      live: ({ MaxAllocatedStorage }) => MaxAllocatedStorage,
+      otherwise: 0,
+      parameter: 'maxAllocatedStorage',
+      concern: capacity('It may run out of storage.'),
+    }),
+    engine_version: standalone({
+      label: 'engine version',
+      // `engine_version` may be only a prefix.
+      attribute: 'engine_version_actual',
+      stated: (version) => version || undefined,
+      ...pendingOr('EngineVersion'),
+      parameter: 'engineVersion',
+      concern: upgraded,
+      byDesign: ({ AutoMinorVersionUpgrade, Engine, EngineVersion, PendingModifiedValues }, declared) =>
+        AutoMinorVersionUpgrade === true &&
+        isMinorUpgrade(Engine, declared, PendingModifiedValues?.EngineVersion ?? EngineVersion),
+    }),
+    // Turning it on can lead to a restart.
+    auto_minor_version_upgrade: setting({
+      label: 'automatic minor upgrade',
+      attribute: 'auto_minor_version_upgrade',
+      live: ({ AutoMinorVersionUpgrade }) => AutoMinorVersionUpgrade,
+      otherwise: false,
+      parameter: 'autoMinorVersionUpgrade',
+      concern: behaviour('It decides whether RDS patches the engine, and restarts it to do so.'),
+    }),
+    parameter_group_name: setting({
+      label: 'parameter group',
+      attribute: { aws_db_instance: 'parameter_group_name', aws_rds_cluster_instance: 'db_parameter_group_name' },
+      stated: (name) => textsOf(name)[0]?.toLowerCase(),
+      live: ({ DBParameterGroups }) => DBParameterGroups?.[0]?.DBParameterGroupName,
+      parameter: 'dBParameterGroupName',
+      concern: otherParameters,
+    }),
+    promotion_tier: setting({
+      label: 'promotion tier',
+      attribute: { aws_rds_cluster_instance: 'promotion_tier' },
+      live: ({ PromotionTier }) => PromotionTier,
+      otherwise: 0,
+      parameter: 'promotionTier',
+      concern: behaviour('Another instance may become the writer in a failover.', 'low'),
+      put: (tier) => ({ PromotionTier: Number(tier) }),
+    }),
+    tags: rdsTags(TYPES, instances, (instance) => instance.DBInstanceArn),
+  },
+  consolePath: (id, region) => `rds/home?region=${region}#database:id=${encodeURIComponent(id)};is-cluster=false`,
+};

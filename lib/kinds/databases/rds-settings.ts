@@ -1,0 +1,100 @@
+import type { CloudwatchLogsExportConfiguration, PendingCloudwatchLogsExports, Tag } from '@aws-sdk/client-rds';
+import { type Json, textsOf } from '../../json.js';
+import type { TrailRecord } from '../../trail/record.js';
+import { access, behaviour, protection } from '../concerns.js';
+import { adds, removes } from '../declare.js';
+import type { Setting } from '../kind.js';
+import { plainSettings, type Update } from '../plain.js';
+import { eachItem, readNow } from '../restore.js';
+import { from, type Source } from '../source.js';
+import { namedTags, tagItems, tagOf, tags } from '../tags.js';
+import { rds } from './common.js';
+
+export const deletionProtection = protection('high', 'One call can now delete the database.');
+export const backups = protection('high', 'It can no longer be restored to as early a time.');
+export const iamAuthentication = access('medium', 'It changes whether IAM identities can sign in to the database.');
+export const upgraded = behaviour('An upgrade restarts it and cannot be undone, so the next apply may fail.');
+
+/** The identifiers of one sort of resource in a call. Tag calls and the Data API's give an ARN in place of `parameter`. */
+export function rdsTargets(parameter: string, sort: string): (record: TrailRecord) => string[] {
+  return ({ request }) =>
+    textsOf(request[parameter] ?? request.resourceName ?? request.resourceArn).flatMap((name) => {
+      if (!name.startsWith('arn:')) return name;
+      const [itsSort, id] = name.split(':').slice(5);
+      return itsSort === sort && id ? id : [];
+    });
+}
+
+/** PostgreSQL and Oracle have one number for a major version, and the other engines two. */
+function majorOf(engine: string, version: string): string {
+  return version.split('.', /postgres|oracle/.test(engine) ? 1 : 2).join('.');
+}
+
+export function isMinorUpgrade(engine: string | undefined, declared: Json | undefined, live = ''): boolean {
+  const before = String(declared);
+  return (
+    majorOf(engine ?? '', before) === majorOf(engine ?? '', live) &&
+    live.localeCompare(before, 'en', { numeric: true }) > 0
+  );
+}
+
+interface Exporting {
+  EnabledCloudwatchLogsExports?: string[];
+  PendingModifiedValues?: { PendingCloudwatchLogsExports?: PendingCloudwatchLogsExports };
+}
+
+/** A change to these never waits for a window, but is listed as pending for the moments that it takes. */
+function exportedLogs({ EnabledCloudwatchLogsExports: enabled = [], PendingModifiedValues }: Exporting): string[] {
+  const { LogTypesToEnable = [], LogTypesToDisable = [] } = PendingModifiedValues?.PendingCloudwatchLogsExports ?? {};
+  return [...enabled, ...LogTypesToEnable].filter((log) => !LogTypesToDisable.includes(log));
+}
+
+export function logExports<Live extends Exporting>(
+  type: string,
+  source: Source<Live>,
+  update: Update<{ CloudwatchLogsExportConfiguration: CloudwatchLogsExportConfiguration }>,
+): Setting {
+  const setting = plainSettings<Live, string[]>(type, source, {
+    ...update,
+    async send(target, wanted) {
+      const exported = exportedLogs(await readNow(source, target));
+      const EnableLogTypes = wanted.filter((log) => !exported.includes(log));
+      const DisableLogTypes = exported.filter((log) => !wanted.includes(log));
+      if (EnableLogTypes.length + DisableLogTypes.length === 0) return;
+      await update.send(target, {
+        CloudwatchLogsExportConfiguration: {
+          ...(EnableLogTypes.length > 0 && { EnableLogTypes }),
+          ...(DisableLogTypes.length > 0 && { DisableLogTypes }),
+        },
+      });
+    },
+  });
+  return setting({
+    label: 'log export',
+    attribute: 'enabled_cloudwatch_logs_exports',
+    live: exportedLogs,
+    parameter: 'cloudwatchLogsExportConfiguration',
+    concern: protection('high', 'Some of its logs no longer reach CloudWatch.'),
+    put: textsOf,
+  });
+}
+
+export function rdsTags<Live extends { TagList?: Tag[] }>(
+  types: string[],
+  source: Source<Live>,
+  arnIn: (resource: Live) => string | undefined,
+): Setting {
+  const grant = { actions: ['rds:AddTagsToResource', 'rds:RemoveTagsFromResource'], resource: source.resource };
+  return tags(
+    types,
+    from(source, ({ TagList }) => tagItems(TagList)),
+    { AddTagsToResource: adds(namedTags), RemoveTagsFromResource: removes(namedTags) },
+    eachItem([grant], async (target, { expected, actual }) => {
+      const client = await rds(target);
+      const ResourceName = arnIn(await readNow(source, target));
+      return expected
+        ? client.addTagsToResource({ ResourceName, Tags: [tagOf(expected)] })
+        : client.removeTagsFromResource({ ResourceName, TagKeys: textsOf(actual?.key) });
+    }),
+  );
+}
