@@ -51,11 +51,13 @@ function judge({ expected, actual }: Change): Judgement {
   const name = (expected ?? actual)?.key ?? '';
   const headline = `Parameter ${expected ? (actual && !actual.loose ? 'changed' : 'reset') : 'set'}`;
   if (ENCRYPTS.test(name) || AUDITS.test(name)) {
-    if (!isOn(actual)) {
+    // With none declared, the default that it replaces may have been on.
+    if (!isOn(actual) && (!expected || isOn(expected))) {
       const lost = ENCRYPTS.test(name) ? 'Clients may connect without TLS.' : 'Less of what is done in it is logged.';
       return judged('high', headline, lost);
     }
-    if (!isOn(expected)) return judged('low', headline, 'It is better protected than its code asks for.');
+    if (isOn(actual) && !isOn(expected))
+      return judged('low', headline, 'It is better protected than its code asks for.');
   }
   if (STOPS_WRITES.test(name) && isOn(actual)) return judged('high', headline, 'Writes may now be refused.');
   return judged('medium', headline, 'Whatever uses this group may behave differently.');
