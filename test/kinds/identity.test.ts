@@ -394,13 +394,12 @@ describe('a record', () => {
       'alerts on aws_secretsmanager_secret.fixed',
     ],
     ['secretsmanager:CancelRotateSecret', 'cli', { secretId: 'prod/db' }, 'checks secret'],
-    ['secretsmanager:UpdateSecret', 'cli', { ...db, description: 'Edited' }, 'checks secret'],
+
     [
       'secretsmanager:UpdateSecret',
       'cli',
       { ...db, description: 'Edited' },
       'checks secret, alerts on aws_secretsmanager_secret.db',
-      { versionId: 'new' },
     ],
     ['iam:DeleteAccessKey', 'cli', { accessKeyId: 'AKIAEXAMPLE' }, 'checks iam-user'],
     ['iam:CreateAccessKey', 'console', null, 'checks iam-user', { accessKey: { userName: 'support' } }],

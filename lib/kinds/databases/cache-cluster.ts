@@ -6,7 +6,17 @@ import { main } from '../declare.js';
 import type { Kind } from '../kind.js';
 import { plainSettings } from '../plain.js';
 import { GONE, oneByOne } from '../source.js';
-import { attachedIds, deferrable, elasticache, notFound, otherParameters, resized, securityGroups } from './common.js';
+import {
+  attachedIds,
+  deferrable,
+  dropsBackups,
+  elasticache,
+  notFound,
+  otherParameters,
+  resized,
+  restoredUnless,
+  securityGroups,
+} from './common.js';
 
 const CLUSTER_ARN = arnOf('elasticache', 'cluster:*');
 
@@ -53,15 +63,18 @@ export const cacheCluster: Kind = {
       parameter: 'securityGroupIds',
       put: (ids) => ({ SecurityGroupIds: textsOf(ids) }),
     }),
-    snapshot_retention_limit: setting({
-      label: 'snapshot retention',
-      attribute: 'snapshot_retention_limit',
-      live: ({ SnapshotRetentionLimit }) => SnapshotRetentionLimit,
-      otherwise: 0,
-      parameter: 'snapshotRetentionLimit',
-      concern: cacheBackups,
-      put: (days) => ({ SnapshotRetentionLimit: Number(days) }),
-    }),
+    snapshot_retention_limit: restoredUnless(
+      setting({
+        label: 'snapshot retention',
+        attribute: 'snapshot_retention_limit',
+        live: ({ SnapshotRetentionLimit }) => SnapshotRetentionLimit,
+        otherwise: 0,
+        parameter: 'snapshotRetentionLimit',
+        concern: cacheBackups,
+        put: (days) => ({ SnapshotRetentionLimit: Number(days) }),
+      }),
+      dropsBackups,
+    ),
     node_type: setting({
       label: 'node type',
       attribute: 'node_type',

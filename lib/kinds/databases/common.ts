@@ -75,3 +75,9 @@ export function securityGroups<Live, Patch>(
 
 export const resized = behaviour('Its speed and cost change, and it is briefly down while it is resized.');
 export const otherParameters = behaviour('Its engine takes other settings, which may include those for TLS and logs.');
+
+export function dropsBackups({ expected, actual }: Change): string | false {
+  return (
+    Number(expected?.value) < Number(actual?.value) && 'Shortening it would delete backups, which cannot be undone.'
+  );
+}

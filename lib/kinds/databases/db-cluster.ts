@@ -6,7 +6,17 @@ import { main } from '../declare.js';
 import type { Kind } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
 import { batched } from '../source.js';
-import { allMarked, attachedIds, type Deferrable, deferrable, otherParameters, rds, securityGroups } from './common.js';
+import {
+  allMarked,
+  attachedIds,
+  type Deferrable,
+  deferrable,
+  dropsBackups,
+  otherParameters,
+  rds,
+  restoredUnless,
+  securityGroups,
+} from './common.js';
 import {
   backups,
   deletionProtection,
@@ -82,15 +92,18 @@ export const dbCluster: Kind = {
       concern: deletionProtection,
       put: (on) => ({ DeletionProtection: on === true }),
     }),
-    backup_retention_period: setting({
-      label: 'backup retention',
-      attribute: 'backup_retention_period',
-      ...pendingOr('BackupRetentionPeriod'),
-      parameter: 'backupRetentionPeriod',
-      concern: backups,
-      // A continuous backup in AWS Backup takes this over.
-      byDesign: ({ AwsBackupRecoveryPointArn }) => Boolean(AwsBackupRecoveryPointArn),
-    }),
+    backup_retention_period: restoredUnless(
+      setting({
+        label: 'backup retention',
+        attribute: 'backup_retention_period',
+        ...pendingOr('BackupRetentionPeriod'),
+        parameter: 'backupRetentionPeriod',
+        concern: backups,
+        // A continuous backup in AWS Backup takes this over.
+        byDesign: ({ AwsBackupRecoveryPointArn }) => Boolean(AwsBackupRecoveryPointArn),
+      }),
+      dropsBackups,
+    ),
     iam_database_authentication_enabled: setting({
       label: 'IAM authentication',
       attribute: 'iam_database_authentication_enabled',

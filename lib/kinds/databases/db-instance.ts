@@ -11,6 +11,7 @@ import {
   attachedIds,
   type Deferrable,
   deferrable,
+  dropsBackups,
   otherParameters,
   rds,
   resized,
@@ -116,8 +117,9 @@ export const dbInstance: Kind = {
         put: (days) => ({ BackupRetentionPeriod: Number(days) }),
       }),
       ({ expected, actual }) =>
-        (expected?.value === 0 || actual?.value === 0 || actual?.pending === true) &&
-        'Turning backups on or off waits for a maintenance window, and interrupts the database.',
+        expected?.value === 0 || actual?.value === 0 || actual?.pending === true
+          ? 'Turning backups on or off waits for a maintenance window, and interrupts the database.'
+          : dropsBackups({ expected, actual }),
     ),
     multi_az: standalone({
       label: 'Multi-AZ',

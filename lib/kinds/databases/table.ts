@@ -9,7 +9,7 @@ import { plainSettings } from '../plain.js';
 import { onePolicy, policySetting } from '../policies.js';
 import { readNow, unlessDone } from '../restore.js';
 import { from, GONE, oneByOne } from '../source.js';
-import { dynamodb } from './common.js';
+import { dropsBackups, dynamodb, restoredUnless } from './common.js';
 import { tableCapacity } from './table-capacity.js';
 import { describeTable, isOnDemand, NO_TABLE, TABLE_ARN, tableNamed, tables } from './table-source.js';
 
@@ -129,18 +129,21 @@ export const dynamodbTable: Kind = {
       concern: protection('high', 'One call can now delete the table.'),
       put: (on) => ({ DeletionProtectionEnabled: on === true }),
     }),
-    point_in_time_recovery: recoverySetting({
-      label: 'point-in-time recovery period',
-      attribute: 'point_in_time_recovery',
-      stated: (blocks) => {
-        const [{ enabled, recovery_period_in_days: days } = {}] = objectsOf(blocks);
-        return isTrue(enabled) ? Number(days) || DEFAULT_RECOVERY_DAYS : 0;
-      },
-      live: (days) => days,
-      writes: ['UpdateContinuousBackups'],
-      concern: protection('high', 'It can no longer be restored to as early a time.'),
-      put: Number,
-    }),
+    point_in_time_recovery: restoredUnless(
+      recoverySetting({
+        label: 'point-in-time recovery period',
+        attribute: 'point_in_time_recovery',
+        stated: (blocks) => {
+          const [{ enabled, recovery_period_in_days: days } = {}] = objectsOf(blocks);
+          return isTrue(enabled) ? Number(days) || DEFAULT_RECOVERY_DAYS : 0;
+        },
+        live: (days) => days,
+        writes: ['UpdateContinuousBackups'],
+        concern: protection('high', 'It can no longer be restored to as early a time.'),
+        put: Number,
+      }),
+      dropsBackups,
+    ),
     server_side_encryption: setting({
       label: 'encryption key',
       attribute: 'server_side_encryption',

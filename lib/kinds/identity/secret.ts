@@ -119,8 +119,8 @@ export const secret: Kind = {
   },
   targets: secretsIn,
   incidental: ['secretId'],
-  // A record leaves out a new value, which shows only as a version in the answer.
-  parameters: ({ request, response }) => (response.versionId ? { ...request, secretString: true } : request),
+  // A record leaves out a new value, so any update may have set one.
+  parameters: ({ request }) => ({ ...request, secretString: true }),
   creates: ['CreateSecret', 'RestoreSecret'],
   deletes: ['DeleteSecret'],
   settings: {

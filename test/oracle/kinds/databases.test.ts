@@ -156,7 +156,11 @@ const cases = [
 
   [`${TABLE} deletion_protection_enabled high`, updateTable({ DeletionProtectionEnabled: false })],
   [`${TABLE} point_in_time_recovery high`, recovery('full', false)],
-  ['aws_dynamodb_table.min point_in_time_recovery low', recovery('min', true)],
+  [
+    'aws_dynamodb_table.min point_in_time_recovery low',
+    recovery('min', true),
+    { refused: 'not-revertible', undo: recovery('min', false) },
+  ],
   [`${TABLE} capacity medium`, units(2, 1)],
   [`${TABLE} capacity low`, units(10, 50)],
   [
