@@ -1,0 +1,172 @@
+import type { Target as RuleTarget } from '@aws-sdk/client-eventbridge';
+import { parseArn } from '../../aws/arn.js';
+import type { Digest } from '../../digest.js';
+import { DriftError } from '../../errors.js';
+import { canonical, type JsonObject, objectOf, objectsOf, textOf, textsOf } from '../../json.js';
+import { refusal } from '../../revert/refusal.js';
+import { type Judgement, judged } from '../../risk.js';
+import { keyed, removes, sets } from '../declare.js';
+import type { Change, Item, Setting } from '../kind.js';
+import { normalForm } from '../normal-form.js';
+import { eachItem, type Target } from '../restore.js';
+import { from, oneByOne } from '../source.js';
+import { fieldOf, jsonText, NEEDS_PASS_ROLE, namedItem } from './common.js';
+import { events } from './event-bus.js';
+import { RULE_ARN, splitRuleId } from './event-rule-id.js';
+
+const DIGESTED = 'digest:';
+const MOST_ATTEMPTS = 185;
+const LONGEST_AGE = 86_400;
+
+/** Blocks for one sort of destination. Only their presence is compared, so a write of one is attributed as well. */
+const OPTIONS: Record<string, keyof RuleTarget> = {
+  appsync_target: 'AppSyncParameters',
+  batch_target: 'BatchParameters',
+  ecs_target: 'EcsParameters',
+  http_target: 'HttpParameters',
+  kinesis_target: 'KinesisParameters',
+  redshift_target: 'RedshiftDataParameters',
+  run_command_targets: 'RunCommandParameters',
+  sagemaker_pipeline_target: 'SageMakerPipelineParameters',
+  sqs_target: 'SqsParameters',
+};
+
+const listed = oneByOne<RuleTarget[]>(
+  { actions: ['events:ListTargetsByRule'], resource: RULE_ARN },
+  'ResourceNotFoundException',
+  async (aws, id, region) => {
+    const client = await events({ aws, region });
+    const { EventBusName, Name: Rule } = splitRuleId(id);
+    const all: RuleTarget[] = [];
+    let NextToken: string | undefined;
+    do {
+      const page = await client.listTargetsByRule({ EventBusName, Rule, NextToken });
+      all.push(...(page.Targets ?? []));
+      NextToken = page.NextToken;
+    } while (NextToken);
+    return all;
+  },
+);
+
+/** An input can hold a token, so it stays out of the text, and is stored only as a digest. */
+function targetItem(target: RuleTarget, hasOption: (block: string, field: keyof RuleTarget) => unknown): Item {
+  const { Id = '', Input, InputTransformer, RetryPolicy } = target;
+  const attempts = RetryPolicy ? (RetryPolicy.MaximumRetryAttempts ?? 0) : MOST_ATTEMPTS;
+  const age = RetryPolicy?.MaximumEventAgeInSeconds || LONGEST_AGE;
+  const input = [
+    jsonText(Input),
+    jsonText(InputTransformer?.InputTemplate),
+    normalForm(InputTransformer?.InputPathsMap),
+  ];
+  const hasInput = input.some((piece) => piece !== undefined);
+  const fields = {
+    arn: target.Arn,
+    role: target.RoleArn,
+    input: hasInput ? 'of its own' : undefined,
+    input_path: target.InputPath,
+    dead_letter_queue: target.DeadLetterConfig?.Arn,
+    retries: attempts === MOST_ATTEMPTS ? undefined : attempts,
+    max_event_age: age === LONGEST_AGE ? undefined : age,
+    options: Object.entries(OPTIONS).flatMap(([block, field]) => (hasOption(block, field) ? block : [])),
+  };
+  const item = namedItem(Id, fields, target);
+  return hasInput ? { ...item, value: { ...objectOf(item.value), input: canonical(input) } } : item;
+}
+
+function statedTarget(attributes: JsonObject): Item[] {
+  const [transformer] = objectsOf(attributes.input_transformer);
+  const [retry] = objectsOf(attributes.retry_policy);
+  const deadLetters = textOf(objectsOf(attributes.dead_letter_config)[0]?.arn);
+  const target: RuleTarget = {
+    Id: textOf(attributes.target_id),
+    Arn: textOf(attributes.arn),
+    RoleArn: textOf(attributes.role_arn),
+    Input: textOf(attributes.input),
+    InputPath: textOf(attributes.input_path),
+    InputTransformer: transformer && {
+      InputTemplate: textOf(transformer.input_template),
+      InputPathsMap: objectOf(transformer.input_paths) as Record<string, string>,
+    },
+    DeadLetterConfig: deadLetters ? { Arn: deadLetters } : undefined,
+    RetryPolicy: retry && {
+      MaximumRetryAttempts: Number(retry.maximum_retry_attempts ?? 0),
+      MaximumEventAgeInSeconds: Number(retry.maximum_event_age_in_seconds) || undefined,
+    },
+  };
+  return [targetItem(target, (block) => normalForm(attributes[block]))];
+}
+
+function conceal(item: Item, digest: Digest): Item {
+  const input = textOf(fieldOf(item, 'input'));
+  if (input === undefined || input.startsWith(DIGESTED)) return item;
+  return { ...item, value: { ...objectOf(item.value), input: DIGESTED + digest(input) } };
+}
+
+function judge({ expected, actual }: Change, { account }: { account?: string }): Judgement {
+  if (!actual) return judged('high', 'Target removed', "It no longer gets the rule's events.");
+  const differs = (name: string): boolean => fieldOf(expected, name) !== fieldOf(actual, name);
+  if (differs('arn')) {
+    const headline = expected ? 'Target redirected' : 'Target added';
+    const owner = parseArn(textOf(fieldOf(actual, 'arn')))?.account;
+    return account && owner && owner !== account
+      ? judged('critical', headline, `The rule's events now go to account ${owner}.`)
+      : judged('high', headline, "The rule's events now go somewhere that its code does not send them.");
+  }
+  if (differs('role')) return judged('high', "Target's role changed", "It is invoked with another role's permissions.");
+  return differs('input') || differs('input_path')
+    ? judged('medium', "Target's input changed", 'It is sent something other than its code says.')
+    : judged('medium', "Target's delivery changed", 'Events may be delivered, retried or dropped differently.');
+}
+
+async function write(target: Target, { expected, actual }: Change): Promise<void> {
+  const client = await events(target);
+  const { EventBusName, Name: Rule } = splitRuleId(target.id);
+  const { FailedEntries: [failed] = [] } = expected
+    ? await client.putTargets({ EventBusName, Rule, Targets: [expected.written as unknown as RuleTarget] })
+    : await client.removeTargets({ EventBusName, Rule, Ids: [actual?.key ?? ''] });
+  // These calls report a failure in a successful answer.
+  if (failed) throw new DriftError('aws', `EventBridge refused the target (${failed.ErrorCode})`);
+}
+
+/** Once a state declares some of a rule's targets, any other is drift: no AWS service adds one to a rule of yours. */
+export const eventTargets: Setting = {
+  label: 'target',
+  parts: 'items',
+  declared: {
+    aws_cloudwatch_event_target: {
+      // The input is always concealed, so marking it as sensitive need not hide where the events go.
+      attributes: ['arn', 'role_arn', 'input_path', 'dead_letter_config', 'retry_policy'],
+      items: statedTarget,
+    },
+  },
+  live: from(listed, (targets) => targets.map((one) => targetItem(one, (_, field) => normalForm(one[field])))),
+  writes: {
+    PutTargets: sets(
+      'id',
+      'arn',
+      'roleArn',
+      'input',
+      'inputPath',
+      'inputTransformer',
+      'deadLetterConfig',
+      'retryPolicy',
+    ),
+    RemoveTargets: removes(({ request }) => textsOf(request.ids).map(keyed)),
+  },
+  judge,
+  conceal,
+  secretRisk: 'high',
+  restore: eachItem([{ actions: ['events:PutTargets', 'events:RemoveTargets'], resource: RULE_ARN }], write, {
+    widens: ({ expected }) => expected !== undefined,
+    // Options can hold headers and SQL.
+    losesSecret: ({ expected, actual }) =>
+      fieldOf(actual, 'options') !== undefined ||
+      (fieldOf(actual, 'input') !== undefined && fieldOf(actual, 'input') !== fieldOf(expected, 'input')),
+    refuse({ expected }) {
+      if (fieldOf(expected, 'role')) return refusal('not-revertible', NEEDS_PASS_ROLE);
+      return fieldOf(expected, 'options')
+        ? refusal('not-revertible', 'It has options that a revert would not put back.')
+        : undefined;
+    },
+  }),
+};

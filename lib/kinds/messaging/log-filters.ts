@@ -1,0 +1,178 @@
+import type {
+  Distribution,
+  MetricFilter,
+  PutMetricFilterRequest,
+  PutSubscriptionFilterRequest,
+  StandardUnit,
+  SubscriptionFilter,
+} from '@aws-sdk/client-cloudwatch-logs';
+import { parseArn } from '../../aws/arn.js';
+import { isTrue, type JsonObject, objectOf, objectsOf, textOf, textsOf } from '../../json.js';
+import { refusal } from '../../revert/refusal.js';
+import { type Judgement, judged } from '../../risk.js';
+import type { TrailRecord } from '../../trail/record.js';
+import { everyPage } from '../api.js';
+import { adds, keyed, removes } from '../declare.js';
+import type { Change, Item, Setting } from '../kind.js';
+import { eachItem } from '../restore.js';
+import { from, oneByOne } from '../source.js';
+import { fieldOf, NEEDS_PASS_ROLE, namedItem } from './common.js';
+import { LOG_GROUP_ARN, logs } from './log-source.js';
+
+const subscriptions = oneByOne<SubscriptionFilter[]>(
+  { actions: ['logs:DescribeSubscriptionFilters'], resource: LOG_GROUP_ARN },
+  'ResourceNotFoundException',
+  async (aws, logGroupName, region) => {
+    const { paginateDescribeSubscriptionFilters: paginate } = await import('@aws-sdk/client-cloudwatch-logs');
+    const client = await logs({ aws, region });
+    return everyPage(paginate({ client }, { logGroupName }), (page) => page.subscriptionFilters);
+  },
+);
+
+const metrics = oneByOne<MetricFilter[]>(
+  { actions: ['logs:DescribeMetricFilters'], resource: LOG_GROUP_ARN },
+  'ResourceNotFoundException',
+  async (aws, logGroupName, region) => {
+    const { paginateDescribeMetricFilters: paginate } = await import('@aws-sdk/client-cloudwatch-logs');
+    const client = await logs({ aws, region });
+    return everyPage(paginate({ client }, { logGroupName }), (page) => page.metricFilters);
+  },
+);
+
+/** Log shippers and monitoring tools add filters of their own, so an undeclared one is drift only if its write is heard. */
+function amongOthers(item: Item): Item {
+  return { ...item, standsFor: (declared) => declared === undefined };
+}
+
+function named({ request }: TrailRecord): Item[] {
+  return textsOf(request.filterName).map(keyed);
+}
+
+function subscriptionItem(filter: SubscriptionFilter): Item {
+  const fields = {
+    destination: filter.destinationArn,
+    pattern: filter.filterPattern?.trim(),
+    role: filter.roleArn,
+    distribution: filter.distribution === 'ByLogStream' ? undefined : filter.distribution,
+    on_transformed_logs: filter.applyOnTransformedLogs || undefined,
+    system_fields: filter.emitSystemFields,
+    selection: filter.fieldSelectionCriteria,
+  };
+  return namedItem(filter.filterName ?? '', fields, filter);
+}
+
+function statedSubscription(attributes: JsonObject): Item[] {
+  const systemFields = textsOf(attributes.emit_system_fields);
+  return [
+    subscriptionItem({
+      filterName: textOf(attributes.name),
+      destinationArn: textOf(attributes.destination_arn),
+      filterPattern: textOf(attributes.filter_pattern) ?? '',
+      roleArn: textOf(attributes.role_arn),
+      distribution: textOf(attributes.distribution) as Distribution | undefined,
+      applyOnTransformedLogs: isTrue(attributes.apply_on_transformed_logs) || undefined,
+      emitSystemFields: systemFields.length > 0 ? systemFields : undefined,
+    }),
+  ];
+}
+
+function judgeSubscription({ expected, actual }: Change, { account }: { account?: string }): Judgement {
+  if (!actual) return judged('high', 'Subscription filter removed', 'These logs no longer reach its destination.');
+  const destination = fieldOf(actual, 'destination');
+  if (destination === fieldOf(expected, 'destination'))
+    return judged('medium', 'Subscription filter changed', 'Its destination may miss logs, or get more of them.');
+  const headline = `Subscription filter ${expected ? 'redirected' : 'added'}`;
+  const owner = parseArn(textOf(destination))?.account;
+  return account && owner && owner !== account
+    ? judged('critical', headline, `These logs now go to account ${owner}.`)
+    : judged('high', headline, 'These logs now go somewhere that its code does not send them.');
+}
+
+export const subscriptionFilters: Setting = {
+  label: 'subscription filter',
+  parts: 'items',
+  declared: {
+    aws_cloudwatch_log_subscription_filter: {
+      attributes: ['destination_arn', 'filter_pattern', 'role_arn', 'distribution'],
+      items: statedSubscription,
+    },
+  },
+  live: from(subscriptions, (filters) => filters.map(subscriptionItem).map(amongOthers)),
+  writes: { PutSubscriptionFilter: adds(named), DeleteSubscriptionFilter: removes(named) },
+  judge: judgeSubscription,
+  secretRisk: 'high',
+  restore: eachItem(
+    [{ actions: ['logs:PutSubscriptionFilter'], resource: LOG_GROUP_ARN }],
+    async (target, { expected }) =>
+      (await logs(target)).putSubscriptionFilter({
+        ...(expected?.written as unknown as PutSubscriptionFilterRequest),
+        logGroupName: target.id,
+      }),
+    {
+      widens: () => true,
+      refuse: ({ expected }) => (fieldOf(expected, 'role') ? refusal('not-revertible', NEEDS_PASS_ROLE) : undefined),
+    },
+  ),
+};
+
+function metricItem(filter: MetricFilter): Item {
+  const [metric] = filter.metricTransformations ?? [];
+  const fields = {
+    pattern: filter.filterPattern?.trim(),
+    metric: `${metric?.metricNamespace}/${metric?.metricName}`,
+    value: metric?.metricValue,
+    default: metric?.defaultValue,
+    unit: metric?.unit === 'None' ? undefined : metric?.unit,
+    dimensions: metric?.dimensions,
+    on_transformed_logs: filter.applyOnTransformedLogs || undefined,
+    system_fields: filter.emitSystemFieldDimensions,
+    selection: filter.fieldSelectionCriteria,
+  };
+  return namedItem(filter.filterName ?? '', fields, filter);
+}
+
+function statedMetric(attributes: JsonObject): Item[] {
+  const metricTransformations = objectsOf(attributes.metric_transformation).map((metric) => {
+    const dimensions = objectOf(metric.dimensions) as Record<string, string>;
+    const fallback = metric.default_value ?? '';
+    return {
+      metricName: textOf(metric.name),
+      metricNamespace: textOf(metric.namespace),
+      metricValue: textOf(metric.value),
+      defaultValue: fallback === '' ? undefined : Number(fallback),
+      unit: textOf(metric.unit) as StandardUnit | undefined,
+      dimensions: Object.keys(dimensions).length > 0 ? dimensions : undefined,
+    };
+  });
+  return [
+    metricItem({
+      filterName: textOf(attributes.name),
+      filterPattern: textOf(attributes.pattern)?.trim() ?? '',
+      applyOnTransformedLogs: isTrue(attributes.apply_on_transformed_logs) || undefined,
+      metricTransformations,
+    }),
+  ];
+}
+
+function judgeMetric({ expected, actual }: Change): Judgement {
+  if (!expected) return judged('low', 'Metric filter added', 'It publishes a metric that its code does not have.');
+  return judged('high', `Metric filter ${actual ? 'changed' : 'removed'}`, 'Alarms on its metric may no longer fire.');
+}
+
+export const metricFilters: Setting = {
+  label: 'metric filter',
+  parts: 'items',
+  declared: {
+    aws_cloudwatch_log_metric_filter: { attributes: ['pattern', 'metric_transformation'], items: statedMetric },
+  },
+  live: from(metrics, (filters) => filters.map(metricItem).map(amongOthers)),
+  writes: { PutMetricFilter: adds(named), DeleteMetricFilter: removes(named) },
+  judge: judgeMetric,
+  secretRisk: 'high',
+  restore: eachItem([{ actions: ['logs:PutMetricFilter'], resource: LOG_GROUP_ARN }], async (target, { expected }) =>
+    (await logs(target)).putMetricFilter({
+      ...(expected?.written as unknown as PutMetricFilterRequest),
+      logGroupName: target.id,
+    }),
+  ),
+};

@@ -1,0 +1,97 @@
+import type { LogGroup } from '@aws-sdk/client-cloudwatch-logs';
+import { isTrue, textsOf } from '../../json.js';
+import { protection } from '../concerns.js';
+import { main, part } from '../declare.js';
+import type { Kind } from '../kind.js';
+import { plainSettings } from '../plain.js';
+import { GONE, oneByOne } from '../source.js';
+import { encryption, retention } from './common.js';
+import { metricFilters, subscriptionFilters } from './log-filters.js';
+import { LOG_GROUP_ARN, logs } from './log-source.js';
+
+const TYPE = 'aws_cloudwatch_log_group';
+
+const group = oneByOne<LogGroup>(
+  { actions: ['logs:DescribeLogGroups'], resource: '*' },
+  [],
+  async (aws, name, region) => {
+    const { paginateDescribeLogGroups } = await import('@aws-sdk/client-cloudwatch-logs');
+    const client = await logs({ aws, region });
+    for await (const page of paginateDescribeLogGroups({ client }, { logGroupNamePrefix: name })) {
+      const found = page.logGroups?.find(({ logGroupName }) => logGroupName === name);
+      if (found) return found;
+    }
+    return GONE;
+  },
+);
+
+const retentionSetting = plainSettings<LogGroup, number | undefined>(TYPE, group, {
+  event: 'PutRetentionPolicy',
+  grants: [{ actions: ['logs:PutRetentionPolicy', 'logs:DeleteRetentionPolicy'], resource: LOG_GROUP_ARN }],
+  async send(target, retentionInDays) {
+    const client = await logs(target);
+    return retentionInDays
+      ? client.putRetentionPolicy({ logGroupName: target.id, retentionInDays })
+      : client.deleteRetentionPolicy({ logGroupName: target.id });
+  },
+});
+
+const protectionSetting = plainSettings<LogGroup, boolean>(TYPE, group, {
+  event: 'PutLogGroupDeletionProtection',
+  grants: [{ actions: ['logs:PutLogGroupDeletionProtection'], resource: LOG_GROUP_ARN }],
+  send: async (target, deletionProtectionEnabled) =>
+    (await logs(target)).putLogGroupDeletionProtection({ logGroupIdentifier: target.id, deletionProtectionEnabled }),
+});
+
+const setting = plainSettings(TYPE, group);
+
+export const logGroup: Kind = {
+  name: 'log-group',
+  label: 'log group',
+  service: 'logs',
+  regional: true,
+  entries: {
+    [TYPE]: main('name'),
+    aws_cloudwatch_log_subscription_filter: part('log_group_name'),
+    aws_cloudwatch_log_metric_filter: part('log_group_name'),
+  },
+  targets: ({ request }) =>
+    textsOf(request.logGroupName ?? request.logGroupIdentifier ?? request.resourceIdentifier).map((name) =>
+      name.replace(/^arn:.*?:log-group:|:\*$/g, ''),
+    ),
+  creates: ['CreateLogGroup'],
+  deletes: ['DeleteLogGroup'],
+  settings: {
+    retention_in_days: retentionSetting({
+      label: 'retention limit',
+      attribute: 'retention_in_days',
+      stated: (days) => Number(days) || null,
+      live: ({ retentionInDays }) => retentionInDays,
+      writes: ['PutRetentionPolicy', 'DeleteRetentionPolicy'],
+      concern: retention('high', 'logs'),
+      put: (days) => Number(days) || undefined,
+    }),
+    // Logs checks that its caller may use the key, which the revert role may not.
+    kms_key_id: setting({
+      label: 'encryption key',
+      attribute: 'kms_key_id',
+      live: ({ kmsKeyId }) => kmsKeyId,
+      writes: ['AssociateKmsKey', 'DisassociateKmsKey'],
+      concern: encryption('new logs'),
+    }),
+    deletion_protection_enabled: protectionSetting({
+      label: 'deletion protection',
+      attribute: 'deletion_protection_enabled',
+      live: ({ deletionProtectionEnabled }) => deletionProtectionEnabled,
+      otherwise: false,
+      writes: ['PutLogGroupDeletionProtection'],
+      concern: protection('high', 'One call can now delete the group and all of its logs.'),
+      put: isTrue,
+    }),
+    subscription_filter: subscriptionFilters,
+    metric_filter: metricFilters,
+  },
+  // The console encodes the name twice, with `$` for `%`.
+  consolePath: (id, region) =>
+    `cloudwatch/home?region=${region}#logsV2:log-groups/log-group/${encodeURIComponent(id).replaceAll('%', '$$25')}`,
+};

@@ -1,0 +1,216 @@
+import type { Dimension, MetricAlarm, MetricDataQuery } from '@aws-sdk/client-cloudwatch';
+import { isTrue, type Json, type JsonObject, objectsOf, textsOf } from '../../json.js';
+import { api, arnOf, byId, everyPage } from '../api.js';
+import { behaviour, type Concern, cosmetic, running } from '../concerns.js';
+import { main } from '../declare.js';
+import type { Kind, Setting } from '../kind.js';
+import { type Plain, plainSettings } from '../plain.js';
+import { batched } from '../source.js';
+
+const TYPE = 'aws_cloudwatch_metric_alarm';
+const ALARM_ARN = arnOf('cloudwatch', 'alarm:*');
+
+const cloudwatch = api(async () => (await import('@aws-sdk/client-cloudwatch')).CloudWatch);
+
+const alarms = batched<MetricAlarm>(
+  { actions: ['cloudwatch:DescribeAlarms'], resource: ALARM_ARN },
+  100,
+  async (aws, AlarmNames, region) => {
+    const { paginateDescribeAlarms } = await import('@aws-sdk/client-cloudwatch');
+    const pages = paginateDescribeAlarms({ client: await cloudwatch({ aws, region }) }, { AlarmNames });
+    return byId(await everyPage(pages, ({ MetricAlarms }) => MetricAlarms), ({ AlarmName }) => AlarmName);
+  },
+);
+
+const switched = plainSettings<MetricAlarm, boolean>(TYPE, alarms, {
+  event: 'PutMetricAlarm',
+  grants: [{ actions: ['cloudwatch:EnableAlarmActions', 'cloudwatch:DisableAlarmActions'], resource: ALARM_ARN }],
+  async send(target, on) {
+    const client = await cloudwatch(target);
+    const named = { AlarmNames: [target.id] };
+    return on ? client.enableAlarmActions(named) : client.disableAlarmActions(named);
+  },
+});
+
+/**
+ * PutMetricAlarm replaces the whole alarm, so naming the alarm is enough to touch a setting. A revert never calls it:
+ * with that right, the revert role could make an alarm that terminates an instance.
+ */
+function setting(plain: Plain<MetricAlarm, never>): Setting {
+  const parameter = ['alarmName', ...[plain.parameter ?? []].flat()];
+  return plainSettings(TYPE, alarms, 'PutMetricAlarm')({ ...plain, parameter });
+}
+
+const sensitivity: Concern = behaviour('It may stay quiet when it should fire, or fire when it should not.');
+const watched: Concern = behaviour('It no longer watches what its code says, so a fault may go unnoticed.', 'high');
+
+function dimensionsOf(dimensions: Dimension[] = []): Record<string, string | undefined> {
+  return Object.fromEntries(dimensions.map(({ Name, Value }) => [Name, Value]));
+}
+
+function liveQuery({ Id, Expression, AccountId, ReturnData, Period, MetricStat }: MetricDataQuery): object {
+  return {
+    id: Id,
+    expression: Expression,
+    account: AccountId,
+    returned: ReturnData === true,
+    period: MetricStat?.Period || Period || null,
+    namespace: MetricStat?.Metric?.Namespace,
+    name: MetricStat?.Metric?.MetricName,
+    dimensions: dimensionsOf(MetricStat?.Metric?.Dimensions),
+    statistic: MetricStat?.Stat,
+    unit: MetricStat?.Unit,
+  };
+}
+
+function statedQuery(query: JsonObject): object {
+  const [metric = {}] = objectsOf(query.metric);
+  return {
+    id: query.id,
+    expression: query.expression,
+    account: query.account_id,
+    returned: isTrue(query.return_data),
+    period: Number(metric.period) || Number(query.period) || null,
+    namespace: metric.namespace,
+    name: metric.metric_name,
+    dimensions: metric.dimensions,
+    statistic: metric.stat,
+    unit: metric.unit,
+  };
+}
+
+/** Unset means all of the periods, which the console spells out. */
+function datapoints(needed: Json | undefined, periods: Json | undefined): number | null {
+  return Number(needed) === Number(periods) ? null : Number(needed) || null;
+}
+
+export const metricAlarm: Kind = {
+  name: 'metric-alarm',
+  label: 'CloudWatch alarm',
+  service: 'monitoring',
+  regional: true,
+  entries: { [TYPE]: main('alarm_name') },
+  targets: ({ request }) => textsOf(request.alarmName ?? request.alarmNames),
+  // PutMetricAlarm ignores the tags of an alarm that exists.
+  incidental: ['tags'],
+  creates: [],
+  deletes: ['DeleteAlarms'],
+  settings: {
+    actions_enabled: switched({
+      label: 'alarm actions',
+      attribute: 'actions_enabled',
+      live: ({ ActionsEnabled }) => ActionsEnabled,
+      otherwise: true,
+      parameter: ['alarmName', 'actionsEnabled'],
+      writes: ['EnableAlarmActions', 'DisableAlarmActions'],
+      concern: running('high', 'Nobody is told, and nothing is done, when it fires.'),
+      put: isTrue,
+    }),
+    alarm_actions: setting({
+      label: 'actions on alarm',
+      attribute: 'alarm_actions',
+      live: ({ AlarmActions }) => AlarmActions,
+      parameter: 'alarmActions',
+      concern: running('high', 'Something that its code tells, or sets off, is no longer reached when it fires.'),
+    }),
+    ok_actions: setting({
+      label: 'actions on recovery',
+      attribute: 'ok_actions',
+      live: ({ OKActions }) => OKActions,
+      parameter: 'oKActions',
+      concern: behaviour('Other things happen when it recovers.'),
+    }),
+    insufficient_data_actions: setting({
+      label: 'actions on missing data',
+      attribute: 'insufficient_data_actions',
+      live: ({ InsufficientDataActions }) => InsufficientDataActions,
+      parameter: 'insufficientDataActions',
+      concern: behaviour('Other things happen when its metric stops.'),
+    }),
+    threshold: setting({
+      label: 'threshold',
+      attribute: 'threshold',
+      // An alarm on an anomaly band has none, which the provider writes as zero.
+      stated: (threshold, { threshold_metric_id: band }) => band || Number(threshold),
+      live: ({ Threshold, ThresholdMetricId }) => ThresholdMetricId || Threshold,
+      otherwise: 0,
+      parameter: ['threshold', 'thresholdMetricId'],
+      concern: sensitivity,
+    }),
+    comparison_operator: setting({
+      label: 'comparison',
+      attribute: 'comparison_operator',
+      live: ({ ComparisonOperator }) => ComparisonOperator,
+      parameter: 'comparisonOperator',
+      concern: sensitivity,
+    }),
+    evaluation_periods: setting({
+      label: 'evaluation periods',
+      attribute: 'evaluation_periods',
+      live: ({ EvaluationPeriods }) => EvaluationPeriods,
+      otherwise: 0,
+      parameter: 'evaluationPeriods',
+      concern: sensitivity,
+    }),
+    datapoints_to_alarm: setting({
+      label: 'datapoints to alarm',
+      attribute: 'datapoints_to_alarm',
+      stated: (needed, { evaluation_periods: periods }) => datapoints(needed, periods),
+      live: ({ DatapointsToAlarm, EvaluationPeriods }) => datapoints(DatapointsToAlarm, EvaluationPeriods),
+      parameter: 'datapointsToAlarm',
+      concern: sensitivity,
+    }),
+    treat_missing_data: setting({
+      label: 'treatment of missing data',
+      attribute: 'treat_missing_data',
+      live: ({ TreatMissingData }) => TreatMissingData,
+      otherwise: 'missing',
+      parameter: 'treatMissingData',
+      concern: sensitivity,
+    }),
+    period: setting({
+      label: 'period',
+      attribute: 'period',
+      live: ({ Period }) => Period,
+      otherwise: 0,
+      parameter: 'period',
+      concern: sensitivity,
+    }),
+    metric_name: setting({
+      label: 'metric',
+      attribute: 'metric_name',
+      stated: (name, { namespace, dimensions, statistic, extended_statistic: extended, unit }) => ({
+        name,
+        namespace,
+        dimensions,
+        statistic: statistic || extended,
+        unit,
+      }),
+      live: (alarm) => ({
+        name: alarm.MetricName,
+        namespace: alarm.Namespace,
+        dimensions: dimensionsOf(alarm.Dimensions),
+        statistic: alarm.Statistic ?? alarm.ExtendedStatistic,
+        unit: alarm.Unit,
+      }),
+      parameter: ['metricName', 'namespace', 'dimensions', 'statistic', 'extendedStatistic', 'unit'],
+      concern: watched,
+    }),
+    metric_query: setting({
+      label: 'metric queries',
+      attribute: 'metric_query',
+      stated: (queries) => objectsOf(queries).map(statedQuery),
+      live: ({ Metrics }) => Metrics?.map(liveQuery),
+      parameter: 'metrics',
+      concern: watched,
+    }),
+    alarm_description: setting({
+      label: 'description',
+      attribute: 'alarm_description',
+      live: ({ AlarmDescription }) => AlarmDescription,
+      parameter: 'alarmDescription',
+      concern: cosmetic,
+    }),
+  },
+  consolePath: (id, region) => `cloudwatch/home?region=${region}#alarmsV2:alarm/${encodeURIComponent(id)}`,
+};

@@ -1,0 +1,617 @@
+import { describe, expect, test } from 'vitest';
+import { recordOf } from '../../lab/records.js';
+import { leadsOf, locate } from '../../lib/drift/locate.js';
+import { eventRule } from '../../lib/kinds/messaging/event-rule.js';
+import { logGroup } from '../../lib/kinds/messaging/log-group.js';
+import { parseRecord } from '../../lib/trail/record.js';
+import { standIn } from '../support/stand-in.js';
+import { arn, explainIn, indexOf } from '../support/states.js';
+
+const failure = (__type) => [400, { __type, message: __type }];
+const writesOf = ({ calls }) =>
+  calls
+    .filter(({ operation }) => !/^(Get|List|Describe)/.test(operation))
+    .map(({ operation, input }) => [operation, input]);
+
+/** The resources that a call has checked, and the entries that it is only attributed to. */
+async function heard(entries, call, request, response) {
+  const record = parseRecord(recordOf({ call, request, response }));
+  const leads = leadsOf(record);
+  const { resources, attributed } = locate(record, leads, (await indexOf(entries)).listingsUnder(leads.terms));
+  return {
+    checked: resources.filter(({ compared }) => compared).map(({ resource }) => resource.id),
+    attributed: attributed.map(({ address }) => address),
+  };
+}
+
+describe('an alarm', () => {
+  const PAGER = arn('sns', 'pager');
+  const common = {
+    actions_enabled: true,
+    alarm_description: '',
+    comparison_operator: 'GreaterThanThreshold',
+    datapoints_to_alarm: 0,
+    evaluation_periods: 3,
+    extended_statistic: '',
+    insufficient_data_actions: null,
+    ok_actions: [],
+    treat_missing_data: 'missing',
+    unit: '',
+  };
+  const entries = {
+    'aws_cloudwatch_metric_alarm.min': {
+      ...common,
+      id: 'High CPU',
+      alarm_name: 'High CPU',
+      arn: arn('cloudwatch', 'alarm:High CPU'),
+      alarm_actions: [PAGER],
+      dimensions: { InstanceId: 'i-1' },
+      metric_name: 'CPUUtilization',
+      metric_query: [],
+      namespace: 'AWS/EC2',
+      period: 60,
+      statistic: 'Average',
+      threshold: 80.5,
+      threshold_metric_id: '',
+    },
+    'aws_cloudwatch_metric_alarm.full': {
+      ...common,
+      id: 'band',
+      alarm_name: 'band',
+      arn: arn('cloudwatch', 'alarm:band'),
+      alarm_actions: null,
+      dimensions: {},
+      metric_name: '',
+      metric_query: [
+        { id: 'e', expression: 'ANOMALY_DETECTION_BAND(m)', account_id: '', metric: [], period: 0, return_data: true },
+        {
+          id: 'm',
+          expression: '',
+          period: 0,
+          return_data: false,
+          metric: [{ metric_name: 'Orders', namespace: 'Acme', period: 300, stat: 'Sum', unit: '', dimensions: {} }],
+        },
+      ],
+      namespace: '',
+      period: 0,
+      statistic: '',
+      threshold: 0,
+      threshold_metric_id: 'e',
+    },
+  };
+  const shared = { ActionsEnabled: true, ComparisonOperator: 'GreaterThanThreshold', EvaluationPeriods: 3 };
+  const cpu = {
+    ...shared,
+    AlarmName: 'High CPU',
+    AlarmActions: [PAGER],
+    Dimensions: [{ Name: 'InstanceId', Value: 'i-1' }],
+    MetricName: 'CPUUtilization',
+    Namespace: 'AWS/EC2',
+    Period: 60,
+    Statistic: 'Average',
+    Threshold: 80.5,
+  };
+  const Metric = { Namespace: 'Acme', MetricName: 'Orders', Dimensions: [] };
+  const band = {
+    ...shared,
+    AlarmName: 'band',
+    Dimensions: [],
+    ThresholdMetricId: 'e',
+    Metrics: [
+      { Id: 'm', MetricStat: { Metric, Period: 300, Stat: 'Sum' }, ReturnData: false },
+      { Id: 'e', Expression: 'ANOMALY_DETECTION_BAND(m)', ReturnData: true },
+    ],
+  };
+  const showing = (...MetricAlarms) => standIn(entries, { DescribeAlarms: () => ({ MetricAlarms }) });
+
+  test('is clean in one read, also with the defaults that the console spells out', async () => {
+    const aws = await showing({ ...cpu, DatapointsToAlarm: 3, TreatMissingData: 'missing' }, band);
+    expect(await aws.differences()).toEqual([]);
+    expect(aws.calls.filter(({ operation }) => operation === 'DescribeAlarms')).toHaveLength(1);
+  });
+
+  test.each([
+    ['actions_enabled high', { ActionsEnabled: false }],
+    ['alarm_actions high', { AlarmActions: [] }],
+    ['alarm_actions medium', { AlarmActions: [PAGER, arn('sns', 'chat')] }],
+    ['ok_actions medium', { OKActions: [PAGER] }],
+    ['insufficient_data_actions medium', { InsufficientDataActions: [PAGER] }],
+    ['threshold medium', { Threshold: 99 }],
+    ['comparison_operator medium', { ComparisonOperator: 'LessThanThreshold' }],
+    ['evaluation_periods medium', { EvaluationPeriods: 30 }],
+    ['datapoints_to_alarm medium', { DatapointsToAlarm: 2 }],
+    ['treat_missing_data medium', { TreatMissingData: 'notBreaching' }],
+    ['period medium', { Period: 3600 }],
+    ['metric_name high', { Dimensions: [{ Name: 'InstanceId', Value: 'i-2' }] }],
+    ['alarm_description low', { AlarmDescription: 'Ignore' }],
+  ])('shows %s', async (verdict, patch) => {
+    const aws = await showing({ ...cpu, ...patch }, band);
+    expect(await aws.differences()).toEqual([`aws_cloudwatch_metric_alarm.min ${verdict}`]);
+  });
+
+  test('shows a changed query, and a deletion', async () => {
+    const aws = await showing({ ...band, Metrics: band.Metrics.slice(1) });
+    expect((await aws.differences()).sort()).toEqual([
+      'aws_cloudwatch_metric_alarm.full metric_query high',
+      'aws_cloudwatch_metric_alarm.min existence high',
+    ]);
+  });
+
+  test('has its actions turned back on', async () => {
+    const live = { ...cpu, ActionsEnabled: false };
+    const aws = await standIn(entries, {
+      DescribeAlarms: () => ({ MetricAlarms: [live, band] }),
+      EnableAlarmActions: () => Object.assign(live, { ActionsEnabled: true }) && {},
+    });
+    expect(await aws.revert('aws_cloudwatch_metric_alarm.min')).toMatchObject({ outcome: 'reverted' });
+    expect(writesOf(aws)).toEqual([['EnableAlarmActions', { AlarmNames: ['High CPU'] }]]);
+  });
+
+  test.each([
+    ['DisableAlarmActions', { alarmNames: ['High CPU', 'other'] }, []],
+    ['PutMetricAlarm', { alarmName: 'High CPU', threshold: 99, oKActions: [] }, []],
+    [
+      'PutMetricAlarm',
+      { alarmName: 'High CPU', evaluateLowSampleCountPercentile: 'ignore' },
+      ['aws_cloudwatch_metric_alarm.min'],
+    ],
+  ])('is checked after %s %j', async (call, request, attributed) => {
+    expect(await heard(entries, `monitoring:${call}`, request)).toEqual({ checked: ['High CPU'], attributed });
+  });
+});
+
+describe('a trail', () => {
+  const TRAIL = arn('cloudtrail', 'trail/main');
+  const entries = {
+    'aws_cloudtrail.main': {
+      id: TRAIL,
+      arn: TRAIL,
+      name: 'main',
+      enable_logging: true,
+      event_selector: [],
+      advanced_event_selector: [],
+    },
+  };
+  const management = { FieldSelectors: [{ Field: 'eventCategory', Equals: ['Management'] }] };
+
+  test.each([
+    { EventSelectors: [{ ReadWriteType: 'All', IncludeManagementEvents: true, DataResources: [] }] },
+    { AdvancedEventSelectors: [{ Name: 'Management events selector', ...management }] },
+  ])('with no selectors in state is clean with %j', async (selectors) => {
+    const aws = await standIn(entries, {
+      GetTrailStatus: () => ({ IsLogging: true }),
+      GetEventSelectors: () => selectors,
+    });
+    expect(await aws.differences()).toEqual([]);
+  });
+
+  test('that is stopped is critical, and is started again', async () => {
+    const status = { IsLogging: false };
+    const aws = await standIn(entries, {
+      GetTrailStatus: () => status,
+      GetEventSelectors: () => ({ AdvancedEventSelectors: [management] }),
+      StartLogging: () => Object.assign(status, { IsLogging: true }) && {},
+    });
+    expect(await aws.differences()).toEqual(['aws_cloudtrail.main enable_logging critical']);
+    expect(await aws.revert('aws_cloudtrail.main')).toMatchObject({ outcome: 'reverted' });
+    expect(writesOf(aws)).toEqual([['StartLogging', { Name: 'main' }]]);
+  });
+
+  describe('that is fully configured', () => {
+    const KEY = arn('kms', 'key/1');
+    const GROUP = arn('logs', 'log-group:audit:*');
+    const unused = {
+      ends_with: [],
+      equals: [],
+      not_ends_with: [],
+      not_equals: [],
+      not_starts_with: [],
+      starts_with: [],
+    };
+    const full = {
+      ...entries['aws_cloudtrail.main'],
+      s3_bucket_name: 'audit',
+      s3_key_prefix: '',
+      is_multi_region_trail: true,
+      is_organization_trail: true,
+      include_global_service_events: true,
+      enable_log_file_validation: true,
+      kms_key_id: KEY,
+      cloud_watch_logs_group_arn: GROUP,
+      event_selector: [
+        {
+          read_write_type: 'All',
+          include_management_events: true,
+          exclude_management_event_sources: ['kms.amazonaws.com'],
+          data_resource: [{ type: 'AWS::S3::Object', values: ['arn:aws:s3'] }],
+        },
+      ],
+    };
+    const Trail = {
+      S3BucketName: 'audit',
+      IsMultiRegionTrail: true,
+      IsOrganizationTrail: true,
+      IncludeGlobalServiceEvents: true,
+      LogFileValidationEnabled: true,
+      KmsKeyId: KEY,
+      CloudWatchLogsLogGroupArn: GROUP,
+    };
+    const basic = {
+      ReadWriteType: 'All',
+      IncludeManagementEvents: true,
+      ExcludeManagementEventSources: ['kms.amazonaws.com'],
+      DataResources: [{ Type: 'AWS::S3::Object', Values: ['arn:aws:s3'] }],
+    };
+    const showing = (answers, stated = {}) =>
+      standIn(
+        { 'aws_cloudtrail.main': { ...full, ...stated } },
+        {
+          GetTrail: () => ({ Trail }),
+          GetTrailStatus: () => ({ IsLogging: true }),
+          GetEventSelectors: () => ({ EventSelectors: [basic] }),
+          ...answers,
+        },
+      );
+
+    test('is clean', async () => {
+      expect(await (await showing({})).differences()).toEqual([]);
+    });
+
+    test.each([
+      ['s3_bucket_name critical', { S3BucketName: 'other' }],
+      ['s3_key_prefix high', { S3KeyPrefix: 'other' }],
+      ['is_multi_region_trail critical', { IsMultiRegionTrail: false }],
+      ['is_organization_trail critical', { IsOrganizationTrail: false }],
+      ['include_global_service_events critical', { IncludeGlobalServiceEvents: false }],
+      ['enable_log_file_validation high', { LogFileValidationEnabled: false }],
+      ['kms_key_id high', { KmsKeyId: undefined }],
+      ['cloud_watch_logs_group_arn high', { CloudWatchLogsLogGroupArn: undefined }],
+    ])('shows %s', async (verdict, patch) => {
+      const aws = await showing({ GetTrail: () => ({ Trail: { ...Trail, ...patch } }) });
+      expect(await aws.differences()).toEqual([`aws_cloudtrail.main ${verdict}`]);
+    });
+
+    test('shows narrowed selectors', async () => {
+      const EventSelectors = [{ ...basic, ReadWriteType: 'ReadOnly' }];
+      const aws = await showing({ GetEventSelectors: () => ({ EventSelectors }) });
+      expect(await aws.differences()).toEqual(['aws_cloudtrail.main event_selector high']);
+    });
+
+    test('compares advanced selectors in any order, and not their names', async () => {
+      const field_selector = [
+        { ...unused, field: 'eventCategory', equals: ['Data'] },
+        { ...unused, field: 'resources.ARN', starts_with: ['arn:aws:s3:::a'] },
+      ];
+      const FieldSelectors = [
+        { Field: 'resources.ARN', StartsWith: ['arn:aws:s3:::a'] },
+        { Field: 'eventCategory', Equals: ['Data'] },
+      ];
+      const aws = await showing(
+        { GetEventSelectors: () => ({ AdvancedEventSelectors: [{ FieldSelectors }] }) },
+        { event_selector: [], advanced_event_selector: [{ name: 'Objects', field_selector }] },
+      );
+      expect(await aws.differences()).toEqual([]);
+      FieldSelectors[0].StartsWith = ['arn:aws:s3:::b'];
+      expect(await aws.differences()).toEqual(['aws_cloudtrail.main event_selector high']);
+    });
+
+    test('shows a deletion', async () => {
+      const aws = await showing({ GetTrailStatus: () => failure('TrailNotFoundException') });
+      expect(await aws.differences()).toEqual(['aws_cloudtrail.main existence high']);
+    });
+
+    test('is never stopped by a revert', async () => {
+      const aws = await showing({}, { enable_logging: false });
+      expect(await aws.differences()).toEqual(['aws_cloudtrail.main enable_logging low']);
+      expect(await aws.revert('aws_cloudtrail.main')).toMatchObject({ refusals: [{ code: 'not-revertible' }] });
+      expect(writesOf(aws)).toEqual([]);
+    });
+
+    test.each([
+      ['UpdateTrail', { name: TRAIL, isMultiRegionTrail: false }],
+      ['PutEventSelectors', { trailName: TRAIL, eventSelectors: [] }],
+    ])('is checked after %s', async (call, request) => {
+      expect((await heard({ 'aws_cloudtrail.main': full }, `cloudtrail:${call}`, request)).checked).toEqual(['main']);
+    });
+  });
+
+  test.each(['main', TRAIL])('is checked after StopLogging on %s, which is still tampering', async (name) => {
+    expect((await heard(entries, 'cloudtrail:StopLogging', { name })).checked).toEqual(['main']);
+    const { judgement } = explainIn(await indexOf(entries), { call: 'cloudtrail:StopLogging', request: { name } });
+    expect(judgement.risk).toBe('critical');
+  });
+});
+
+describe('a bus', () => {
+  const KEY = arn('kms', 'key/1');
+  const DEAD = arn('sqs', 'dead');
+  const entries = {
+    'aws_cloudwatch_event_bus.main': {
+      id: 'orders',
+      name: 'orders',
+      arn: arn('events', 'event-bus/orders'),
+      description: '',
+      kms_key_identifier: KEY,
+      dead_letter_config: [{ arn: DEAD }],
+    },
+  };
+
+  test.each([
+    [{}, []],
+    [{ KmsKeyIdentifier: undefined }, ['kms_key_identifier high']],
+    [{ DeadLetterConfig: {} }, ['dead_letter_config medium']],
+    [{ Description: 'Orders' }, ['description low']],
+  ])('with %j shows %j', async (patch, verdicts) => {
+    const live = { KmsKeyIdentifier: KEY, DeadLetterConfig: { Arn: DEAD }, ...patch };
+    const aws = await standIn(entries, { DescribeEventBus: () => live });
+    expect(await aws.differences()).toEqual(verdicts.map((verdict) => `aws_cloudwatch_event_bus.main ${verdict}`));
+  });
+
+  test('with no policy entry has a new permission attributed to it', async () => {
+    expect(await heard(entries, 'events:PutPermission', { eventBusName: 'orders', principal: '*' })).toEqual({
+      checked: [],
+      attributed: ['aws_cloudwatch_event_bus.main'],
+    });
+  });
+});
+
+describe('a log group', () => {
+  const KEY = arn('kms', 'key/1');
+  const GROUP = arn('logs', 'log-group:/app');
+  const entries = {
+    'aws_cloudwatch_log_group.app': {
+      id: '/app',
+      name: '/app',
+      arn: GROUP,
+      kms_key_id: KEY,
+      deletion_protection_enabled: true,
+    },
+  };
+
+  test('shows a lost key and lost deletion protection, and gets the protection back', async () => {
+    const live = { logGroupName: '/app', kmsKeyId: KEY, deletionProtectionEnabled: true };
+    const aws = await standIn(entries, {
+      DescribeLogGroups: () => ({ logGroups: [live, { logGroupName: '/app/other' }] }),
+      PutLogGroupDeletionProtection: () => Object.assign(live, { deletionProtectionEnabled: true }) && {},
+    });
+    expect(await aws.differences()).toEqual([]);
+    live.deletionProtectionEnabled = false;
+    expect(await aws.differences()).toEqual(['aws_cloudwatch_log_group.app deletion_protection_enabled high']);
+    expect(await aws.revert('aws_cloudwatch_log_group.app')).toMatchObject({ outcome: 'reverted' });
+    expect(writesOf(aws)).toEqual([
+      ['PutLogGroupDeletionProtection', { logGroupIdentifier: '/app', deletionProtectionEnabled: true }],
+    ]);
+    live.kmsKeyId = undefined;
+    expect(await aws.differences()).toEqual(['aws_cloudwatch_log_group.app kms_key_id high']);
+  });
+
+  test('is known by its ARN', async () => {
+    const { checked } = await heard(entries, 'logs:DisassociateKmsKey', { resourceIdentifier: `${GROUP}:*` });
+    expect(checked).toEqual(['/app']);
+  });
+
+  test('with no filter entries has a new filter attributed to it', async () => {
+    const request = { logGroupName: '/app', filterName: 'copy', destinationArn: arn('lambda', 'function:copy') };
+    expect((await heard(entries, 'logs:PutSubscriptionFilter', request)).attributed).toEqual([
+      'aws_cloudwatch_log_group.app',
+    ]);
+  });
+
+  test.each([
+    [7, 30, true],
+    [7, undefined, true],
+    [30, 7, false],
+    [undefined, 7, false],
+  ])('going back to a retention of %s from %s deletes logs: %s', (declared, live, widens) => {
+    const item = (value) => value && { key: '', value, text: [] };
+    const change = { expected: item(declared), actual: item(live) };
+    expect(logGroup.settings.retention_in_days.restore.widens(change, [])).toBe(widens);
+  });
+});
+
+describe('a queue', () => {
+  const URL = 'https://sqs.us-east-1.amazonaws.com/123456789012/jobs';
+  const entries = {
+    'aws_sqs_queue.jobs': {
+      id: URL,
+      url: URL,
+      name: 'jobs',
+      arn: arn('sqs', 'jobs'),
+      delay_seconds: 0,
+      kms_master_key_id: '',
+      sqs_managed_sse_enabled: true,
+    },
+  };
+
+  test.each([
+    URL,
+    'https://queue.amazonaws.com/123456789012/jobs',
+    'https://us-east-1.queue.amazonaws.com/123456789012/jobs/',
+    'jobs',
+  ])('is known as %s', async (queueUrl) => {
+    expect(await heard(entries, 'sqs:SetQueueAttributes', { queueUrl, attributes: { DelaySeconds: '5' } })).toEqual({
+      checked: ['jobs'],
+      attributed: [],
+    });
+  });
+
+  test('has an attribute that is not compared attributed to it', async () => {
+    const attributes = { DelaySeconds: '5', RedriveAllowPolicy: '{}' };
+    expect((await heard(entries, 'sqs:SetQueueAttributes', { queueUrl: URL, attributes })).attributed).toEqual([
+      'aws_sqs_queue.jobs',
+    ]);
+  });
+
+  test("gets SQS's own encryption back", async () => {
+    const Attributes = { SqsManagedSseEnabled: 'false' };
+    const aws = await standIn(entries, {
+      GetQueueUrl: () => ({ QueueUrl: URL }),
+      GetQueueAttributes: () => ({ Attributes }),
+      SetQueueAttributes: (input) => Object.assign(Attributes, input.Attributes) && {},
+    });
+    expect(await aws.differences()).toEqual(['aws_sqs_queue.jobs kms_master_key_id high']);
+    expect(await aws.revert('aws_sqs_queue.jobs')).toMatchObject({ outcome: 'reverted' });
+    expect(Attributes).toEqual({ SqsManagedSseEnabled: 'true', KmsMasterKeyId: '' });
+  });
+
+  test.each([
+    [[URL], 'unchecked'],
+    [[`${URL}-dead`], 'existence high'],
+  ])('that cannot be found, while SQS lists %j, is %s', async (QueueUrls, verdict) => {
+    const aws = await standIn(entries, {
+      GetQueueUrl: () => failure('QueueDoesNotExist'),
+      ListQueues: () => ({ QueueUrls }),
+    });
+    expect(await aws.differences()).toEqual([`aws_sqs_queue.jobs ${verdict}`]);
+  });
+});
+
+describe('a topic', () => {
+  const TOPIC = arn('sns', 'orders');
+  const DECLARED = `${TOPIC}:0b6941c3-f04d-4d3e-a66d-b1df00e1e381`;
+  const entries = {
+    'aws_sns_topic.orders': { id: TOPIC, arn: TOPIC, name: 'orders', display_name: '' },
+    'aws_sns_topic_subscription.hook': {
+      id: DECLARED,
+      arn: DECLARED,
+      topic_arn: TOPIC,
+      endpoint: 'https://example.com/hunter2',
+      raw_message_delivery: false,
+    },
+  };
+
+  test.each(['pending confirmation', `${TOPIC}:11111111-f04d-4d3e-a66d-b1df00e1e381`])(
+    'has a subscription that nothing declares attributed to it (%s)',
+    async (subscriptionArn) => {
+      const request = { topicArn: TOPIC, protocol: 'email', endpoint: 'HIDDEN_DUE_TO_SECURITY_REASONS' };
+      expect((await heard(entries, 'sns:Subscribe', request, { subscriptionArn })).attributed).toEqual([
+        'aws_sns_topic.orders',
+      ]);
+    },
+  );
+
+  test.each([
+    ['DisplayName', { checked: [TOPIC], attributed: [] }],
+    ['DeliveryPolicy', { checked: [], attributed: ['aws_sns_topic.orders'] }],
+  ])('is checked or attributed after %s is set', async (attributeName, expected) => {
+    const request = { topicArn: TOPIC, attributeName, attributeValue: 'x' };
+    expect(await heard(entries, 'sns:SetTopicAttributes', request)).toEqual(expected);
+  });
+
+  test("does not have a subscription's endpoint in the index", async () => {
+    expect(JSON.stringify([...(await indexOf(entries)).claims.values()])).not.toContain('hunter2');
+  });
+});
+
+describe('a rule', () => {
+  const QUEUE = arn('sqs', 'jobs');
+  const BUS = arn('events', 'event-bus/shop');
+  const entries = {
+    'aws_cloudwatch_event_rule.plain': {
+      id: 'orders',
+      name: 'orders',
+      arn: arn('events', 'rule/orders'),
+      event_bus_name: 'default',
+      is_enabled: true,
+    },
+    'aws_cloudwatch_event_rule.custom': {
+      id: 'shop/orders',
+      name: 'orders',
+      arn: arn('events', 'rule/shop/orders'),
+      event_bus_name: 'shop',
+      state: 'ENABLED',
+      description: 'Orders',
+    },
+    'aws_cloudwatch_event_target.queue': {
+      id: `${BUS}-orders-queue`,
+      rule: 'orders',
+      event_bus_name: BUS,
+      target_id: 'queue',
+      arn: QUEUE,
+      input: '{"token":"hunter2"}',
+    },
+  };
+  const target = { Id: 'queue', Arn: QUEUE, Input: '{ "token": "hunter2" }' };
+
+  test.each([
+    [undefined, 'default/orders'],
+    ['shop', 'shop/orders'],
+    [BUS, 'shop/orders'],
+  ])('on the bus %s is %s', async (eventBusName, id) => {
+    const request = { name: 'orders', ...(eventBusName && { eventBusName }) };
+    expect(await heard(entries, 'events:DisableRule', request)).toEqual({ checked: [id], attributed: [] });
+  });
+
+  test('with no target entries has a new target attributed to it', async () => {
+    const request = { rule: 'orders', targets: [{ id: 'copy', arn: QUEUE }] };
+    expect(await heard(entries, 'events:PutTargets', request)).toEqual({
+      checked: [],
+      attributed: ['aws_cloudwatch_event_rule.plain'],
+    });
+  });
+
+  test("has a target's uncompared options attributed", async () => {
+    const targets = [{ id: 'queue', arn: QUEUE, sqsParameters: { messageGroupId: 'a' } }];
+    const { attributed } = await heard(entries, 'events:PutTargets', { rule: 'orders', eventBusName: BUS, targets });
+    expect(attributed).toEqual(['aws_cloudwatch_event_target.queue']);
+  });
+
+  test("shows that a target's input changed, and neither value", async () => {
+    const live = { ...target, RetryPolicy: { MaximumRetryAttempts: 185, MaximumEventAgeInSeconds: 86400 } };
+    const aws = await standIn(entries, {
+      DescribeRule: () => ({ State: 'ENABLED', Description: 'Orders' }),
+      ListTargetsByRule: () => ({ Targets: [live] }),
+    });
+    expect(await aws.differences()).toEqual([]);
+    live.Input = '{"token":"swordfish"}';
+    expect(await aws.differences()).toEqual(['aws_cloudwatch_event_target.queue target medium']);
+    const stored = [await aws.scan(), [...(await indexOf(entries)).claims.values()]];
+    expect(JSON.stringify(stored)).not.toMatch(/hunter2|swordfish/);
+  });
+
+  test('that has a role is not rewritten', async () => {
+    const aws = await standIn(entries, {
+      DescribeRule: () => ({ State: 'ENABLED', RoleArn: 'arn:aws:iam::123456789012:role/sender' }),
+      ListTargetsByRule: () => ({ Targets: [target] }),
+    });
+    expect(await aws.revert('aws_cloudwatch_event_rule.custom')).toMatchObject({ outcome: 'failed' });
+    expect(writesOf(aws)).toEqual([]);
+  });
+
+  test('that was disabled is enabled only as a widening', () => {
+    const [on, off] = ['ENABLED', 'DISABLED'].map((value) => ({ key: '', value, text: [] }));
+    const { widens } = eventRule.settings.state.restore;
+    expect([widens({ expected: on, actual: off }, []), widens({ expected: off, actual: on }, [])]).toEqual([
+      true,
+      false,
+    ]);
+  });
+});
+
+describe('a detector', () => {
+  const detectorId = '12abc34d567e8fa901bc2d34e56789f0';
+  const entries = {
+    'aws_guardduty_detector.main': { id: detectorId, arn: arn('guardduty', `detector/${detectorId}`), enable: true },
+    'aws_guardduty_detector_feature.s3': {
+      id: `${detectorId}/S3_DATA_EVENTS`,
+      detector_id: detectorId,
+      name: 'S3_DATA_EVENTS',
+      status: 'ENABLED',
+    },
+  };
+
+  test.each([
+    [['S3_DATA_EVENTS'], false],
+    [['RDS_LOGIN_EVENTS'], true],
+    [['S3_DATA_EVENTS', 'RDS_LOGIN_EVENTS'], true],
+  ])('has turning off %j attributed: %s', async (names, isAttributed) => {
+    const features = names.map((name) => ({ name, status: 'DISABLED' }));
+    const { attributed } = await heard(entries, 'guardduty:UpdateDetector', { detectorId, features });
+    expect(attributed.length > 0).toBe(isAttributed);
+  });
+
+  test('is not taken for deleted after another bad request', async () => {
+    const aws = await standIn(entries, { GetDetector: () => failure('BadRequestException') });
+    expect(await aws.differences()).toEqual(['aws_guardduty_detector.main unchecked']);
+  });
+});
