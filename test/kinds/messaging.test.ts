@@ -1,9 +1,15 @@
-import { describe, expect, test } from 'vitest';
+import { CloudTrail } from '@aws-sdk/client-cloudtrail';
+import { CloudWatchLogs } from '@aws-sdk/client-cloudwatch-logs';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { startEmulator } from '../../lab/emulator.js';
+import { prepareAccount } from '../../lab/lab.js';
 import { recordOf } from '../../lab/records.js';
+import { Sketch, STATE_BUCKET } from '../../lab/sketch.js';
 import { leadsOf, locate } from '../../lib/drift/locate.js';
 import { eventRule } from '../../lib/kinds/messaging/event-rule.js';
 import { logGroup } from '../../lib/kinds/messaging/log-group.js';
 import { parseRecord } from '../../lib/trail/record.js';
+import { startCore } from '../support/core.js';
 import { standIn } from '../support/stand-in.js';
 import { arn, explainIn, indexOf } from '../support/states.js';
 
@@ -613,5 +619,71 @@ describe('a detector', () => {
   test('is not taken for deleted after another bad request', async () => {
     const aws = await standIn(entries, { GetDetector: () => failure('BadRequestException') });
     expect(await aws.differences()).toEqual(['aws_guardduty_detector.main unchecked']);
+  });
+});
+
+describe('the responder', () => {
+  let emulator;
+  beforeAll(async () => {
+    emulator = await startEmulator();
+    await prepareAccount(emulator);
+  });
+  afterAll(() => emulator?.stop());
+
+  async function watching(state) {
+    await state.save();
+    const core = await startCore(emulator.endpoint, { states: `s3://${STATE_BUCKET}/${state.key}` });
+    await core.install();
+    return core;
+  }
+
+  test('raises the tampering alert when a compared trail is stopped', async () => {
+    const state = new Sketch(emulator, 'trail/terraform.tfstate');
+    const id = arn('cloudtrail', 'trail/main');
+    state.set('aws_cloudtrail.main', { id, arn: id, name: 'main', enable_logging: true });
+    const core = await watching(state);
+    const cloudtrail = emulator.aws.client(CloudTrail);
+    await cloudtrail.stopLogging({ Name: 'main' });
+    await core.hear({ call: 'cloudtrail:StopLogging', request: { name: id } });
+    await cloudtrail.startLogging({ Name: 'main' });
+    expect(core.alerts()).toEqual(
+      expect.arrayContaining([
+        expect.objectContaining({ cause: 'tampering', risk: 'critical' }),
+        expect.objectContaining({ finding: expect.objectContaining({ risk: 'critical' }) }),
+      ]),
+    );
+  });
+
+  test('reports the undeclared log filter that a person adds, and not one that was there before', async () => {
+    const logs = emulator.aws.client(CloudWatchLogs);
+    const logGroupName = '/app';
+    const put = async (filterName) => {
+      const metricTransformations = [{ metricName: 'Lines', metricNamespace: 'Acme', metricValue: '1' }];
+      const request = { logGroupName, filterName, filterPattern: 'x', metricTransformations };
+      await logs.putMetricFilter(request);
+      return { call: 'logs:PutMetricFilter', request };
+    };
+    await logs.createLogGroup({ logGroupName });
+    await put('ours');
+    await put('vendor');
+    const state = new Sketch(emulator, 'logs/terraform.tfstate');
+    state.set('aws_cloudwatch_log_group.app', {
+      id: logGroupName,
+      name: logGroupName,
+      arn: arn('logs', 'log-group:/app'),
+      retention_in_days: 0,
+    });
+    state.set('aws_cloudwatch_log_metric_filter.ours', {
+      id: 'ours',
+      name: 'ours',
+      log_group_name: logGroupName,
+      pattern: 'x',
+      metric_transformation: [{ name: 'Lines', namespace: 'Acme', value: '1', default_value: '', unit: 'None' }],
+    });
+    const core = await watching(state);
+    await core.hear(await put('mine'));
+    await core.advance(20);
+    const reported = core.alerts().flatMap(({ finding }) => finding?.differences ?? []);
+    expect(reported.map(({ actual }) => actual)).toEqual([expect.stringMatching(/^mine:/)]);
   });
 });

@@ -1,6 +1,6 @@
 import type { StreamDescriptionSummary } from '@aws-sdk/client-kinesis';
 import { textsOf } from '../../json.js';
-import { api, arnOf } from '../api.js';
+import { arnOf } from '../api.js';
 import { behaviour, capacity } from '../concerns.js';
 import { main } from '../declare.js';
 import type { Kind } from '../kind.js';
@@ -9,12 +9,11 @@ import { plainSettings } from '../plain.js';
 import { readNow } from '../restore.js';
 import { GONE, oneByOne } from '../source.js';
 import { encryption, retention } from './common.js';
+import { kinesis } from './kinesis-client.js';
 
 const TYPE = 'aws_kinesis_stream';
 const STREAM_ARN = arnOf('kinesis', 'stream/*');
 const RETENTION_CALLS = ['IncreaseStreamRetentionPeriod', 'DecreaseStreamRetentionPeriod'];
-
-const kinesis = api(async () => (await import('@aws-sdk/client-kinesis')).Kinesis);
 
 const stream = oneByOne<StreamDescriptionSummary>(
   { actions: ['kinesis:DescribeStreamSummary'], resource: STREAM_ARN },

@@ -1,4 +1,4 @@
-import { byHand, DELETED, kinesis, openTo, queueArn, sns, sqs } from './messaging-world.js';
+import { byHand, DELETED, onStream, openTo, queueArn, sns, sqs } from './messaging-world.js';
 
 const queue = (address, Attributes) => (world) =>
   sqs(world).setQueueAttributes({ QueueUrl: world.ids[address], Attributes });
@@ -16,10 +16,10 @@ export const queueCases = [
   on(queue, 'aws_sqs_queue.min', 'policy critical', { Policy: openTo('*', 'sqs:*') }),
   on(queue, 'aws_sqs_queue_policy.full', 'policy high', { Policy: '' }),
   [
-    'aws_sqs_queue_policy.min policy high',
+    'aws_sqs_queue_policy.full policy high',
     (world) =>
       sqs(world).addPermission({
-        QueueUrl: world.ids['aws_sqs_queue_policy.min'],
+        QueueUrl: world.ids['aws_sqs_queue_policy.full'],
         Label: 'Partner',
         AWSAccountIds: ['444455556666'],
         Actions: ['ReceiveMessage'],
@@ -68,26 +68,26 @@ export const queueCases = [
 
   [
     'aws_kinesis_stream.full retention_period medium',
-    (world) => kinesis(world).decreaseStreamRetentionPeriod({ StreamName: 'full', RetentionPeriodHours: 24 }),
+    (world) => onStream(world, 'decreaseStreamRetentionPeriod', { StreamName: 'full', RetentionPeriodHours: 24 }),
   ],
   [
     'aws_kinesis_stream.min retention_period low',
     (world) =>
-      kinesis(world).increaseStreamRetentionPeriod({
+      onStream(world, 'increaseStreamRetentionPeriod', {
         StreamARN: world.ids['aws_kinesis_stream.min'],
         RetentionPeriodHours: 72,
       }),
   ],
   byHand(
     'aws_kinesis_stream.full kms_key_id high',
-    (world, call) => kinesis(world)[call]({ StreamName: 'full', EncryptionType: 'KMS', KeyId: 'alias/aws/kinesis' }),
+    (world, call) => onStream(world, call, { StreamName: 'full', EncryptionType: 'KMS', KeyId: 'alias/aws/kinesis' }),
     'stopStreamEncryption',
     'startStreamEncryption',
   ),
   byHand(
     'aws_kinesis_stream.full stream_mode_details medium',
     (world, StreamMode) =>
-      kinesis(world).updateStreamMode({
+      onStream(world, 'updateStreamMode', {
         StreamARN: world.ids['aws_kinesis_stream.full'],
         StreamModeDetails: { StreamMode },
       }),
@@ -97,9 +97,9 @@ export const queueCases = [
   byHand(
     'aws_kinesis_stream.full shard_count medium',
     (world, TargetShardCount) =>
-      kinesis(world).updateShardCount({ StreamName: 'full', TargetShardCount, ScalingType: 'UNIFORM_SCALING' }),
+      onStream(world, 'updateShardCount', { StreamName: 'full', TargetShardCount, ScalingType: 'UNIFORM_SCALING' }),
     1,
     2,
   ),
-  ['aws_kinesis_stream.min existence high', (world) => kinesis(world).deleteStream({ StreamName: 'min' }), DELETED],
+  ['aws_kinesis_stream.min existence high', (world) => onStream(world, 'deleteStream', { StreamName: 'min' }), DELETED],
 ];

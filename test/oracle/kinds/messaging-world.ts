@@ -1,18 +1,19 @@
 import { CloudWatchLogs } from '@aws-sdk/client-cloudwatch-logs';
 import { EventBridge } from '@aws-sdk/client-eventbridge';
 import { GuardDuty } from '@aws-sdk/client-guardduty';
-import { Kinesis } from '@aws-sdk/client-kinesis';
 import { Scheduler } from '@aws-sdk/client-scheduler';
 import { SNS } from '@aws-sdk/client-sns';
 import { SQS } from '@aws-sdk/client-sqs';
+import { kinesis } from '../../../lib/kinds/messaging/kinesis-client.js';
 
 export const sqs = ({ aws }) => aws.client(SQS);
 export const sns = ({ aws }) => aws.client(SNS);
 export const events = ({ aws }) => aws.client(EventBridge);
 export const scheduler = ({ aws }) => aws.client(Scheduler);
-export const kinesis = ({ aws }) => aws.client(Kinesis);
 export const logs = ({ aws }) => aws.client(CloudWatchLogs);
 export const guardduty = ({ aws }) => aws.client(GuardDuty);
+
+export const onStream = async (world, call, input) => (await kinesis(world))[call](input);
 
 export const DELETED = { refused: 'deleted' };
 export const queueArn = (name, account = '123456789012') => `arn:aws:sqs:us-east-1:${account}:${name}`;
@@ -31,7 +32,9 @@ export const byHand = (summary, set, changed, original) => [
 
 const readQueue = async (world, { id }) => {
   const { Attributes } = await sqs(world).getQueueAttributes({ QueueUrl: id, AttributeNames: ['All'] });
-  return { ...Attributes, LastModifiedTimestamp: undefined };
+  // The emulator leaves SQS's own encryption on beside a key, which AWS does not.
+  const managed = Attributes.KmsMasterKeyId ? undefined : Attributes.SqsManagedSseEnabled;
+  return { ...Attributes, SqsManagedSseEnabled: managed, LastModifiedTimestamp: undefined };
 };
 const readTopic = async (world, { arn }) => (await sns(world).getTopicAttributes({ TopicArn: arn })).Attributes;
 const readDetector = async (world, { id, detector_id: DetectorId = id }) => {
@@ -55,7 +58,7 @@ const READS = {
   aws_cloudwatch_event_target: (world, { rule, event_bus_name: EventBusName }) =>
     events(world).listTargetsByRule({ Rule: rule, EventBusName }),
   aws_cloudwatch_event_archive: (world, { name }) => events(world).describeArchive({ ArchiveName: name }),
-  aws_kinesis_stream: (world, { name }) => kinesis(world).describeStreamSummary({ StreamName: name }),
+  aws_kinesis_stream: (world, { name }) => onStream(world, 'describeStreamSummary', { StreamName: name }),
   aws_cloudwatch_log_group: (world, { name }) => logs(world).describeLogGroups({ logGroupNamePrefix: name }),
   aws_cloudwatch_log_subscription_filter: (world, { log_group_name: logGroupName }) =>
     logs(world).describeSubscriptionFilters({ logGroupName }),
@@ -68,7 +71,9 @@ const READS = {
 
 export async function read(world, address) {
   const answer = await READS[address.split('.')[0]](world, world.attributes[address]);
-  return JSON.parse(JSON.stringify(answer), (name, value) =>
-    ['$metadata', 'creationTime', 'lastUpdatedTime'].includes(name) ? undefined : value,
-  );
+  return JSON.parse(JSON.stringify(answer ?? null), (name, value) => {
+    if (name === 'Policy') return JSON.parse(value);
+    if (name === 'Targets') return Object.fromEntries(value.map((target) => [target.Id, target]));
+    return ['$metadata', 'creationTime', 'lastUpdatedTime'].includes(name) ? undefined : value;
+  });
 }
