@@ -1,8 +1,8 @@
 import type { Aws } from '../aws/clients.js';
 import { awsCode } from '../aws/failure.js';
 import { DriftError } from '../errors.js';
-import type { Refusal } from '../revert/refusal.js';
-import type { Change, Item } from './kind.js';
+import { type Refusal, refusal } from '../revert/refusal.js';
+import type { Change, Item, Setting } from './kind.js';
 import type { Grant, Source } from './source.js';
 
 /** The resource that a step writes to. */
@@ -65,4 +65,20 @@ export async function readNow<T>(source: Source<T>, { aws, id, region }: Target)
   const reading = (await source.read(aws, [id], region)).get(id);
   if (reading?.status === 'read') return reading.value;
   throw new DriftError('aws', reading?.status === 'failed' ? reading.reason : 'it has been deleted');
+}
+
+/** The same setting, with its revert refused wherever `why` gives a reason. */
+export function restoredUnless(setting: Setting, why: (change: Change) => string | false): Setting {
+  const refuse = (change: Change): Refusal | undefined => {
+    const reason = why(change);
+    return reason ? refusal('not-revertible', reason) : undefined;
+  };
+  return { ...setting, restore: setting.restore && { ...setting.restore, refuse } };
+}
+
+/** For how long something is kept, where `forEver` is the value that sets no limit. No approval could bring it back. */
+export function deletesData({ expected, actual }: Change, forEver?: number): string | false {
+  const lengthOf = (item?: Item): number =>
+    item === undefined || item.value === forEver ? Number.POSITIVE_INFINITY : Number(item.value);
+  return lengthOf(expected) < lengthOf(actual) && 'Shortening it would delete data, which cannot be undone.';
 }

@@ -61,6 +61,8 @@ function refusalOf(difference: Difference, scene: Scene): Refusal | undefined {
   if (expected?.unrepeatable) return refusal('irreversible');
   if (expected?.pinned && actual && actual.ref !== expected.ref) return refusal('needs-import');
   if (expected?.pinned && !actual && !editedInto(expected, scene)) return refusal('needs-apply');
+  if (restore?.refuse && expected?.sealed)
+    return refusal('not-revertible', 'It is secret, so whether it is safe to put back cannot be told.');
   return restore ? restore.refuse?.(difference) : refusal('not-revertible');
 }
 

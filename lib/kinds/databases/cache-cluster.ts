@@ -5,18 +5,9 @@ import { capacity, protection } from '../concerns.js';
 import { main } from '../declare.js';
 import type { Kind } from '../kind.js';
 import { plainSettings } from '../plain.js';
+import { deletesData, restoredUnless } from '../restore.js';
 import { GONE, oneByOne } from '../source.js';
-import {
-  attachedIds,
-  deferrable,
-  dropsBackups,
-  elasticache,
-  notFound,
-  otherParameters,
-  resized,
-  restoredUnless,
-  securityGroups,
-} from './common.js';
+import { attachedIds, deferrable, elasticache, notFound, otherParameters, resized, securityGroups } from './common.js';
 
 const CLUSTER_ARN = arnOf('elasticache', 'cluster:*');
 
@@ -73,7 +64,7 @@ export const cacheCluster: Kind = {
         concern: cacheBackups,
         put: (days) => ({ SnapshotRetentionLimit: Number(days) }),
       }),
-      dropsBackups,
+      deletesData,
     ),
     node_type: setting({
       label: 'node type',

@@ -1,9 +1,9 @@
 import type { Json } from '../../json.js';
-import { type Refusal, refusal } from '../../revert/refusal.js';
 import { api } from '../api.js';
 import { access, behaviour } from '../concerns.js';
-import type { Change, Setting } from '../kind.js';
+import type { Setting } from '../kind.js';
 import type { Plain } from '../plain.js';
+import { restoredUnless } from '../restore.js';
 
 export const rds = api(async () => (await import('@aws-sdk/client-rds')).RDS);
 export const elasticache = api(async () => (await import('@aws-sdk/client-elasticache')).ElastiCache);
@@ -42,15 +42,6 @@ export function deferrable<Live>(
   };
 }
 
-/** Keeps a setting's restore from the changes for which `why` gives a reason. */
-export function restoredUnless(setting: Setting, why: (change: Change) => string | false): Setting {
-  const refuse = (change: Change): Refusal | undefined => {
-    const reason = why(change);
-    return reason ? refusal('not-revertible', reason) : undefined;
-  };
-  return { ...setting, restore: setting.restore && { ...setting.restore, refuse } };
-}
-
 /** A group stays listed while it is being detached. */
 export function attachedIds<Group extends { Status?: string }>(
   groups: Group[] | undefined,
@@ -75,9 +66,3 @@ export function securityGroups<Live, Patch>(
 
 export const resized = behaviour('Its speed and cost change, and it is briefly down while it is resized.');
 export const otherParameters = behaviour('Its engine takes other settings, which may include those for TLS and logs.');
-
-export function dropsBackups({ expected, actual }: Change): string | false {
-  return (
-    Number(expected?.value) < Number(actual?.value) && 'Shortening it would delete backups, which cannot be undone.'
-  );
-}

@@ -5,18 +5,9 @@ import { capacity, exposure } from '../concerns.js';
 import { main } from '../declare.js';
 import type { Kind } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
+import { deletesData, restoredUnless } from '../restore.js';
 import { batched } from '../source.js';
-import {
-  allMarked,
-  attachedIds,
-  type Deferrable,
-  deferrable,
-  dropsBackups,
-  otherParameters,
-  rds,
-  restoredUnless,
-  securityGroups,
-} from './common.js';
+import { allMarked, attachedIds, type Deferrable, deferrable, otherParameters, rds, securityGroups } from './common.js';
 import {
   backups,
   deletionProtection,
@@ -102,7 +93,7 @@ export const dbCluster: Kind = {
         // A continuous backup in AWS Backup takes this over.
         byDesign: ({ AwsBackupRecoveryPointArn }) => Boolean(AwsBackupRecoveryPointArn),
       }),
-      dropsBackups,
+      deletesData,
     ),
     iam_database_authentication_enabled: setting({
       label: 'IAM authentication',

@@ -5,17 +5,16 @@ import { behaviour, capacity, exposure, protection } from '../concerns.js';
 import { main } from '../declare.js';
 import type { Kind } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
+import { deletesData, restoredUnless } from '../restore.js';
 import { batched } from '../source.js';
 import {
   allMarked,
   attachedIds,
   type Deferrable,
   deferrable,
-  dropsBackups,
   otherParameters,
   rds,
   resized,
-  restoredUnless,
   securityGroups,
 } from './common.js';
 import {
@@ -119,7 +118,7 @@ export const dbInstance: Kind = {
       ({ expected, actual }) =>
         expected?.value === 0 || actual?.value === 0 || actual?.pending === true
           ? 'Turning backups on or off waits for a maintenance window, and interrupts the database.'
-          : dropsBackups({ expected, actual }),
+          : deletesData({ expected, actual }),
     ),
     multi_az: standalone({
       label: 'Multi-AZ',

@@ -7,9 +7,9 @@ import { attribute, main, replaces } from '../declare.js';
 import type { Kind } from '../kind.js';
 import { plainSettings } from '../plain.js';
 import { onePolicy, policySetting } from '../policies.js';
-import { readNow, unlessDone } from '../restore.js';
+import { deletesData, readNow, restoredUnless, unlessDone } from '../restore.js';
 import { from, GONE, oneByOne } from '../source.js';
-import { dropsBackups, dynamodb, restoredUnless } from './common.js';
+import { dynamodb } from './common.js';
 import { tableCapacity } from './table-capacity.js';
 import { describeTable, isOnDemand, NO_TABLE, TABLE_ARN, tableNamed, tables } from './table-source.js';
 
@@ -142,7 +142,7 @@ export const dynamodbTable: Kind = {
         concern: protection('high', 'It can no longer be restored to as early a time.'),
         put: Number,
       }),
-      dropsBackups,
+      deletesData,
     ),
     server_side_encryption: setting({
       label: 'encryption key',

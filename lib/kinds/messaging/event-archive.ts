@@ -5,7 +5,7 @@ import { access, cosmetic } from '../concerns.js';
 import { main } from '../declare.js';
 import type { Kind } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
-import { readNow } from '../restore.js';
+import { deletesData, readNow, restoredUnless } from '../restore.js';
 import { oneByOne } from '../source.js';
 import { jsonText, retention } from './common.js';
 import { events } from './event-bus.js';
@@ -41,15 +41,18 @@ export const eventArchive: Kind = {
   creates: ['CreateArchive'],
   deletes: ['DeleteArchive'],
   settings: {
-    retention_days: setting({
-      label: 'retention limit',
-      attribute: 'retention_days',
-      stated: (days) => Number(days) || null,
-      live: ({ RetentionDays }) => RetentionDays || null,
-      parameter: ['archiveName', 'retentionDays'],
-      concern: retention('medium', 'events'),
-      put: (days) => ({ RetentionDays: Number(days ?? 0) }),
-    }),
+    retention_days: restoredUnless(
+      setting({
+        label: 'retention limit',
+        attribute: 'retention_days',
+        stated: (days) => Number(days) || null,
+        live: ({ RetentionDays }) => RetentionDays || null,
+        parameter: ['archiveName', 'retentionDays'],
+        concern: retention('medium', 'events'),
+        put: (days) => ({ RetentionDays: Number(days ?? 0) }),
+      }),
+      (change) => deletesData(change, 0),
+    ),
     event_pattern: setting({
       label: 'event pattern',
       attribute: 'event_pattern',

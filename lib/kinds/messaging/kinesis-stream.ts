@@ -6,7 +6,7 @@ import { main } from '../declare.js';
 import type { Kind } from '../kind.js';
 import { attributeAt } from '../normal-form.js';
 import { plainSettings } from '../plain.js';
-import { readNow } from '../restore.js';
+import { deletesData, readNow, restoredUnless } from '../restore.js';
 import { GONE, oneByOne } from '../source.js';
 import { encryption, retention } from './common.js';
 import { kinesis } from './kinesis-client.js';
@@ -50,15 +50,18 @@ export const kinesisStream: Kind = {
   creates: ['CreateStream'],
   deletes: ['DeleteStream'],
   settings: {
-    retention_period: retentionSetting({
-      label: 'retention',
-      attribute: 'retention_period',
-      live: ({ RetentionPeriodHours }) => RetentionPeriodHours,
-      otherwise: 24,
-      writes: RETENTION_CALLS,
-      concern: retention('medium', 'records'),
-      put: Number,
-    }),
+    retention_period: restoredUnless(
+      retentionSetting({
+        label: 'retention',
+        attribute: 'retention_period',
+        live: ({ RetentionPeriodHours }) => RetentionPeriodHours,
+        otherwise: 24,
+        writes: RETENTION_CALLS,
+        concern: retention('medium', 'records'),
+        put: Number,
+      }),
+      deletesData,
+    ),
     kms_key_id: setting({
       label: 'encryption',
       attribute: 'kms_key_id',

@@ -4,6 +4,7 @@ import { protection } from '../concerns.js';
 import { main, part } from '../declare.js';
 import type { Kind } from '../kind.js';
 import { plainSettings } from '../plain.js';
+import { deletesData, restoredUnless } from '../restore.js';
 import { GONE, oneByOne } from '../source.js';
 import { encryption, retention } from './common.js';
 import { metricFilters, subscriptionFilters } from './log-filters.js';
@@ -62,15 +63,18 @@ export const logGroup: Kind = {
   creates: ['CreateLogGroup'],
   deletes: ['DeleteLogGroup'],
   settings: {
-    retention_in_days: retentionSetting({
-      label: 'retention limit',
-      attribute: 'retention_in_days',
-      stated: (days) => Number(days) || null,
-      live: ({ retentionInDays }) => retentionInDays,
-      writes: ['PutRetentionPolicy', 'DeleteRetentionPolicy'],
-      concern: retention('high', 'logs'),
-      put: (days) => Number(days) || undefined,
-    }),
+    retention_in_days: restoredUnless(
+      retentionSetting({
+        label: 'retention limit',
+        attribute: 'retention_in_days',
+        stated: (days) => Number(days) || null,
+        live: ({ retentionInDays }) => retentionInDays,
+        writes: ['PutRetentionPolicy', 'DeleteRetentionPolicy'],
+        concern: retention('high', 'logs'),
+        put: (days) => Number(days) || undefined,
+      }),
+      (change) => deletesData(change, 0),
+    ),
     // Logs checks that its caller may use the key, which the revert role may not.
     kms_key_id: setting({
       label: 'encryption key',

@@ -47,17 +47,20 @@ export const schedulerSchedule: Kind = {
   service: 'scheduler',
   regional: true,
   entries: {
-    // One that deletes itself when it is done would be reported as deleted, so it stays attributed.
+    // One that deletes itself when it is done would be reported as deleted, and one under its own key cannot be
+    // read without that key, so both stay attributed.
     [TYPE]: {
       main: true,
-      ids: ({ group_name: group, name, action_after_completion: after }) =>
-        after === 'DELETE' ? [] : scheduleIds(group, name),
+      ids: ({ group_name: group, name, action_after_completion: after, kms_key_arn: key }) =>
+        after === 'DELETE' || key ? [] : scheduleIds(group, name),
     },
   },
   targets: ({ request }) => scheduleIds(request.groupName, request.name),
   parameters: ({ request: { target, actionAfterCompletion: after, ...others } }) => ({
     ...others,
     ...objectOf(target),
+    // The call clears what it leaves out, and not all of that is compared.
+    wholeSchedule: true,
     ...(after === 'DELETE' && { actionAfterCompletion: after }),
   }),
   incidental: ['groupName'],

@@ -8,6 +8,7 @@ import type { EntryRole, Kind, Setting } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
 import { policySetting } from '../policies.js';
 import type { Target } from '../restore.js';
+import { deletesData, restoredUnless } from '../restore.js';
 import { from, GONE, oneByOne } from '../source.js';
 import { deadLetters, encryption, jsonFields, resourcePolicy, retention } from './common.js';
 
@@ -127,12 +128,15 @@ export const sqsQueue: Kind = {
         SqsManagedSseEnabled: String(key === SQS_MANAGED),
       }),
     }),
-    message_retention_seconds: seconds(
-      'message retention',
-      'message_retention_seconds',
-      'MessageRetentionPeriod',
-      retention('medium', 'messages'),
-      345_600,
+    message_retention_seconds: restoredUnless(
+      seconds(
+        'message retention',
+        'message_retention_seconds',
+        'MessageRetentionPeriod',
+        retention('medium', 'messages'),
+        345_600,
+      ),
+      deletesData,
     ),
     visibility_timeout_seconds: seconds(
       'visibility timeout',

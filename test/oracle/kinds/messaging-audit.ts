@@ -21,7 +21,18 @@ export const auditCases = [
     'aws_cloudwatch_log_group.min retention_in_days high',
     (world) => logs(world).putRetentionPolicy({ ...app, retentionInDays: 1 }),
   ],
-  ['aws_cloudwatch_log_group.full retention_in_days low', (world) => logs(world).deleteRetentionPolicy(audit)],
+  [
+    'aws_cloudwatch_log_group.full retention_in_days low',
+    (world) => logs(world).deleteRetentionPolicy(audit),
+    {
+      refused: 'not-revertible',
+      undo: (world) =>
+        logs(world).putRetentionPolicy({
+          ...audit,
+          retentionInDays: world.attributes['aws_cloudwatch_log_group.full'].retention_in_days,
+        }),
+    },
+  ],
   [
     'aws_cloudwatch_log_subscription_filter.min subscription_filter high',
     (world) => logs(world).deleteSubscriptionFilter({ ...app, filterName: 'all' }),

@@ -77,6 +77,11 @@ export const queueCases = [
         StreamARN: world.ids['aws_kinesis_stream.min'],
         RetentionPeriodHours: 72,
       }),
+    {
+      refused: 'not-revertible',
+      undo: (world) =>
+        onStream(world, 'decreaseStreamRetentionPeriod', { StreamName: 'min', RetentionPeriodHours: 24 }),
+    },
   ],
   byHand(
     'aws_kinesis_stream.full kms_key_id high',
