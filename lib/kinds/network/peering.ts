@@ -1,0 +1,87 @@
+import { isTrue, type JsonObject } from '../../json.js';
+import { ec2 } from '../api.js';
+import { exposure } from '../concerns.js';
+import { part, sets } from '../declare.js';
+import type { Declaration, Item, Kind, Setting } from '../kind.js';
+import { attributeAt } from '../normal-form.js';
+import { eachItem } from '../restore.js';
+import { from } from '../source.js';
+import { granting, networkKind } from './common.js';
+import { filtered } from './reads.js';
+
+const ENDED = ['deleting', 'deleted', 'rejected', 'failed', 'expired'];
+
+const connections = filtered(
+  'vpc-peering-connection-id',
+  (client, Filters, NextToken) => client.describeVpcPeeringConnections({ Filters, NextToken }),
+  {
+    call: 'DescribeVpcPeeringConnections',
+    listOf: (page) => page.VpcPeeringConnections?.filter(({ Status }) => !ENDED.includes(Status?.Code ?? '')),
+    idOf: (one) => one.VpcPeeringConnectionId,
+  },
+);
+
+const concern = exposure('medium', "The peer VPC can now look up the private addresses behind this one's names.");
+
+function whenOn(on: boolean | undefined): Item[] {
+  return on ? [{ key: '', value: true, text: ['on'] }] : [];
+}
+
+/**
+ * All three types keep a copy of both sides' options, and each copy is taken before the later entries are applied. So an
+ * option is expected on if any entry says so, and expected off only by the entry that owns its side.
+ */
+function dnsResolution(side: 'requester' | 'accepter'): Setting {
+  const label = `DNS resolution for the ${side}`;
+  const path = `${side}.allow_remote_vpc_dns_resolution`;
+  const isOn = (attributes: JsonObject): boolean => isTrue(attributeAt(attributes, path));
+  const when = (speaks: (attributes: JsonObject) => boolean): Declaration => ({
+    attributes: [side],
+    paths: [path],
+    items: (attributes) => (speaks(attributes) ? whenOn(isOn(attributes)) : undefined),
+  });
+  const parameter = side === 'requester' ? 'RequesterPeeringConnectionOptions' : 'AccepterPeeringConnectionOptions';
+  return {
+    label,
+    parts: 'extra',
+    declared: {
+      // It can accept itself only where both VPCs are in one account and region.
+      aws_vpc_peering_connection: when(({ auto_accept }) => side === 'requester' || isTrue(auto_accept)),
+      ...(side === 'accepter' && { aws_vpc_peering_connection_accepter: when(() => true) }),
+      aws_vpc_peering_connection_options: when(isOn),
+    },
+    live: from(connections, ({ RequesterVpcInfo, AccepterVpcInfo }) =>
+      whenOn(
+        (side === 'requester' ? RequesterVpcInfo : AccepterVpcInfo)?.PeeringOptions?.AllowDnsResolutionFromRemoteVpc,
+      ),
+    ),
+    writes: { ModifyVpcPeeringConnectionOptions: sets(parameter) },
+    judge: ({ expected, actual }) => concern.judge(label, expected !== undefined, actual !== undefined),
+    secretRisk: 'medium',
+    restore: eachItem(
+      granting('ModifyVpcPeeringConnectionOptions', 'vpc-peering-connection'),
+      async (target, { expected }) =>
+        (await ec2(target)).modifyVpcPeeringConnectionOptions({
+          VpcPeeringConnectionId: target.id,
+          [parameter]: { AllowDnsResolutionFromRemoteVpc: expected !== undefined },
+        }),
+      { widens: ({ expected }) => expected !== undefined },
+    ),
+  };
+}
+
+export const peeringConnection: Kind = networkKind({
+  name: 'vpc-peering-connection',
+  label: 'VPC peering connection',
+  types: ['aws_vpc_peering_connection', 'aws_vpc_peering_connection_accepter'],
+  parts: { aws_vpc_peering_connection_options: part('vpc_peering_connection_id') },
+  prefix: 'pcx',
+  idParameter: 'vpcPeeringConnectionId',
+  resourceType: 'vpc-peering-connection',
+  source: connections,
+  tagsOf: ({ Tags }) => Tags,
+  creates: ['CreateVpcPeeringConnection'],
+  deletes: ['DeleteVpcPeeringConnection', 'RejectVpcPeeringConnection'],
+  settings: { requester: dnsResolution('requester'), accepter: dnsResolution('accepter') },
+  page: 'PeeringConnectionDetails:VpcPeeringConnectionId',
+});
