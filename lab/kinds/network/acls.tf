@@ -82,4 +82,6 @@ resource "aws_default_network_acl" "full" {
     to_port    = 0
   }
   tags = { Name = "full" }
+  # Subnets join it by themselves.
+  lifecycle { ignore_changes = [subnet_ids] }
 }
