@@ -6,9 +6,9 @@ import type { TrailRecord } from '../../trail/record.js';
 import { requestOf } from '../calls.js';
 import { keyed } from '../declare.js';
 import type { Change, Item } from '../kind.js';
+import { normalRange, reachOf } from '../ranges.js';
 import { covers } from '../security-group/reach.js';
 import { type Direction, portsOf, type Rule } from '../security-group/rule.js';
-import { normalRange, reachOf } from './ranges.js';
 
 /** For ICMP, `from` is the type and `to` the code. */
 type AclRule = Rule & { allows: boolean };

@@ -28,6 +28,8 @@ function textsWithin(value: Json): string[] {
 interface NetworkKind<T> extends Pick<Kind, 'name' | 'label' | 'creates' | 'deletes' | 'incidental'> {
   /** The types that stand for the resource itself. */
   types: string[];
+  /** The types whose tags are compared, if not all. */
+  tagged?: string[];
   /** The types that add to it. */
   parts?: Kind['entries'];
   /** What its ids start with, before the hyphen. */
@@ -72,8 +74,11 @@ export function networkKind<T>(kind: NetworkKind<T>): Kind {
     settings: {
       ...kind.settings,
       tags: tags(
-        types,
-        from(source, (resource) => tagItems(kind.tagsOf(resource))),
+        kind.tagged ?? types,
+        // FSx tags the route tables that it must update on failover.
+        from(source, (resource) =>
+          tagItems(kind.tagsOf(resource)).map((item) => (item.key === 'AmazonFSx' ? { ...item, loose: true } : item)),
+        ),
         { CreateTags: adds(namedTags), DeleteTags: removes(namedTags) },
         restoreEc2Tags(arnOf('ec2', `${kind.resourceType}/*`)),
         { aws_ec2_tag: ec2Tag },

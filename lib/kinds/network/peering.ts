@@ -74,6 +74,8 @@ export const peeringConnection: Kind = networkKind({
   name: 'vpc-peering-connection',
   label: 'VPC peering connection',
   types: ['aws_vpc_peering_connection', 'aws_vpc_peering_connection_accepter'],
+  // Each side has its own tags, and an accepter's entry does not say which account it is in.
+  tagged: ['aws_vpc_peering_connection'],
   parts: { aws_vpc_peering_connection_options: part('vpc_peering_connection_id') },
   prefix: 'pcx',
   idParameter: 'vpcPeeringConnectionId',

@@ -6,11 +6,10 @@ import { cosmetic } from '../concerns.js';
 import { attribute, part, replaces, sets } from '../declare.js';
 import type { Change, Item, Kind } from '../kind.js';
 import { plainSettings } from '../plain.js';
+import { isWithin, normalRange, reachOf } from '../ranges.js';
 import { atOnce, readNow, type Target } from '../restore.js';
-import { isWithin } from '../security-group/reach.js';
 import { from, oneByOne } from '../source.js';
 import { granting, networkKind } from './common.js';
-import { normalRange, reachOf } from './ranges.js';
 import { allPages, filtered } from './reads.js';
 
 const lists = filtered(
@@ -111,7 +110,9 @@ export const prefixList: Kind = networkKind({
       secretRisk: 'high',
       keysAreValues: true,
       restore: atOnce([...modifying, { actions: lists.actions, resource: lists.resource }], writeEntries, {
-        widens: ({ expected }, live) => expected !== undefined && !live.some(({ key }) => isWithin(expected.key, key)),
+        // A list can also say what is blocked.
+        widens: ({ expected, actual }, live) =>
+          expected ? !live.some(({ key }) => isWithin(expected.key, key)) : reachOf(actual?.key ?? '') !== 'internet',
         covers: (outer, inner) => isWithin(inner.key, outer.key),
         refuse: ({ expected, actual }) =>
           expected && actual && refusal('not-revertible', 'Its range would have to leave the list for a moment.'),

@@ -4,9 +4,8 @@ import { type Judgement, judged } from '../../risk.js';
 import type { TrailRecord } from '../../trail/record.js';
 import { keyed } from '../declare.js';
 import type { Change, Item } from '../kind.js';
-import { isWithin } from '../security-group/reach.js';
+import { isWithin, normalRange, reachOf } from '../ranges.js';
 import { given } from './common.js';
-import { normalRange, reachOf } from './ranges.js';
 
 const DESTINATION_ATTRIBUTES = [
   'destination_cidr_block',
@@ -143,5 +142,7 @@ export function routeWidens({ expected, actual }: Change, live: readonly Item[])
   if (leadsToInternet(actual)) return false;
   const mayCover = ({ key }: Item): boolean =>
     key.startsWith('pl-') || actual.key.startsWith('pl-') || isWithin(actual.key, key);
-  return actual.ref === LOCAL || live.some((other) => other.key !== actual.key && mayCover(other));
+  // Propagated routes are not among the items, so a route to an appliance may be overriding one.
+  const isDiversion = actual.ref === LOCAL || /^(eni|i|vpce|tgw)-/.test(String(actual.value));
+  return isDiversion || live.some((other) => other.key !== actual.key && mayCover(other));
 }

@@ -6,9 +6,9 @@ import { access, behaviour, running } from '../concerns.js';
 import { attribute, part, replaces, sets } from '../declare.js';
 import type { Kind, Setting } from '../kind.js';
 import { plainSettings } from '../plain.js';
+import { normalRange } from '../ranges.js';
 import { from, oneByOne } from '../source.js';
 import { given, granting, idItems, networkKind } from './common.js';
-import { normalRange } from './ranges.js';
 import { filtered } from './reads.js';
 import { associatedTables } from './route-table.js';
 

@@ -1,12 +1,5 @@
-import ipaddr from 'ipaddr.js';
+import { isWithin } from '../ranges.js';
 import type { Rule } from './rule.js';
-
-export function isWithin(inner: string, outer: string): boolean {
-  if (!ipaddr.isValidCIDR(inner) || !ipaddr.isValidCIDR(outer)) return inner === outer;
-  const [address, bits] = ipaddr.parseCIDR(inner);
-  const range = ipaddr.parseCIDR(outer);
-  return address.kind() === range[0].kind() && bits >= range[1] && address.match(range);
-}
 
 /** A group's members have private IPv4 addresses, so the whole internet takes them in. */
 function peerCovers(outer: string, inner: string): boolean {

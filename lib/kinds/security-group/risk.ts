@@ -1,7 +1,7 @@
-import ipaddr from 'ipaddr.js';
 import { type Judgement, judged } from '../../risk.js';
 import type { Setting } from '../kind.js';
-import { covers, isWithin } from './reach.js';
+import { reachOf } from '../ranges.js';
+import { covers } from './reach.js';
 import { type Direction, portsOf, type Rule, ruleOf } from './rule.js';
 
 const SENSITIVE_PORTS: [port: number, name: string][] = [
@@ -27,14 +27,6 @@ const SENSITIVE_PORTS: [port: number, name: string][] = [
   [11211, 'Memcached'],
   [27017, 'MongoDB'],
 ];
-
-const PRIVATE_RANGES = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16', '100.64.0.0/10', '127.0.0.0/8', 'fc00::/7'];
-
-/** Any very wide public range counts as the internet, since two halves add up to the whole. */
-function reachOf(peer: string): 'internet' | 'public' | 'private' {
-  if (!ipaddr.isValidCIDR(peer) || PRIVATE_RANGES.some((range) => isWithin(peer, range))) return 'private';
-  return ipaddr.parseCIDR(peer)[1] <= (peer.includes(':') ? 16 : 8) ? 'internet' : 'public';
-}
 
 function sensitiveService({ protocol, from, to }: Rule): string | undefined {
   if (protocol === 'all') return 'Every port';

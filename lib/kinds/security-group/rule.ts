@@ -1,6 +1,6 @@
-import ipaddr from 'ipaddr.js';
 import { type Json, objectOf, textOf } from '../../json.js';
 import type { Item } from '../kind.js';
+import { normalRange } from '../ranges.js';
 
 export type Direction = 'ingress' | 'egress';
 
@@ -15,11 +15,9 @@ const PROTOCOLS = new Map([
   ['58', 'icmpv6'],
 ]);
 
-/** AWS clears a CIDR's host bits and shortens IPv6. Another account's group is `ACCOUNT/ID` only in state. */
+/** Another account's group is `ACCOUNT/ID` only in state. */
 function normalPeer(peer: string): string {
-  if (!ipaddr.isValidCIDR(peer)) return peer.replace(/^[^/]+\/(?=sg-)/, '');
-  const family = peer.includes(':') ? ipaddr.IPv6 : ipaddr.IPv4;
-  return `${family.networkAddressFromCIDR(peer).toString()}/${ipaddr.parseCIDR(peer)[1]}`;
+  return normalRange(peer.replace(/^[^/]+\/(?=sg-)/, ''));
 }
 
 export function portsOf({ protocol, from, to }: Rule): string {
