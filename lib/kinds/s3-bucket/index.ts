@@ -10,6 +10,7 @@ import { atOnce, eachItem, readNow, type Target } from '../restore.js';
 import { from } from '../source.js';
 import { tagItems, tagOf, tags } from '../tags.js';
 import { acl } from './acl.js';
+import { configurationParts, configurations } from './configurations.js';
 import { encryption } from './encryption.js';
 import { bucketSource, onBuckets, withBucket } from './source.js';
 
@@ -108,6 +109,7 @@ export const s3Bucket: Kind = {
     aws_s3_bucket_acl: part('bucket'),
     aws_s3_bucket_versioning: part('bucket'),
     aws_s3_bucket_server_side_encryption_configuration: part('bucket'),
+    ...configurationParts,
   },
   targets: targetBuckets,
   creates: ['CreateBucket'],
@@ -180,6 +182,7 @@ export const s3Bucket: Kind = {
       secretRisk: 'high',
     },
     encryption,
+    ...configurations,
     tags: tags(
       ['aws_s3_bucket'],
       from(tagging, (live) => tagItems(live?.TagSet)),

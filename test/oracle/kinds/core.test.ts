@@ -5,6 +5,7 @@ import { S3 } from '@aws-sdk/client-s3';
 import { ADMIN, Changes } from '../../../lab/changes.js';
 import { iamRole } from '../../../lib/kinds/iam-role/index.js';
 
+import { configurationParts } from '../../../lib/kinds/s3-bucket/configurations.js';
 import { s3Bucket } from '../../../lib/kinds/s3-bucket/index.js';
 import { securityGroup } from '../../../lib/kinds/security-group/index.js';
 import { kindSuite } from '../../support/kind-suite.js';
@@ -106,6 +107,7 @@ kindSuite({
   estate: 'core',
   elsewhere: ['aws_iam_role_policies_exclusive'],
   kinds: [securityGroup, iamRole, s3Bucket],
+  elsewhere: Object.keys(configurationParts),
   read,
   prepare(world) {
     [ec2, iam, s3] = [EC2, IAM, S3].map((service) => world.aws.client(service));

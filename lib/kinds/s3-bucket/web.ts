@@ -1,0 +1,153 @@
+import type { CORSRule, Protocol, RoutingRule, WebsiteConfiguration } from '@aws-sdk/client-s3';
+import { type Json, type JsonObject, objectOf, objectsOf, parseJson, textOf, textsOf } from '../../json.js';
+import { judged } from '../../risk.js';
+import { type Concern, headline } from '../concerns.js';
+import type { Setting } from '../kind.js';
+import { attributeAt } from '../normal-form.js';
+import { beyond } from '../storage/listed.js';
+import { configuration, countOf } from './configuration.js';
+import { bucketSource } from './source.js';
+
+/** Each origin with each method that it may use. */
+function permissionsOf(rules: Json | undefined): string[] {
+  return objectsOf(rules).flatMap(({ origins, methods }) =>
+    textsOf(origins).flatMap((origin) => textsOf(methods).map((method) => `${method} ${origin}`)),
+  );
+}
+
+const crossOrigin: Concern = {
+  judge(label, declared, live) {
+    const gained = textsOf(beyond(permissionsOf(live), permissionsOf(declared)));
+    if (gained.some((permission) => permission.endsWith(' *')))
+      return judged('high', 'CORS opened to any origin', "Any site's scripts can now call this bucket from a browser.");
+    return gained.length > 0
+      ? judged('medium', 'CORS widened', 'Scripts can call this bucket from more sites, or with more methods.')
+      : judged(
+          'low',
+          headline(label, declared, live),
+          'No site gains a method, but pages that use the bucket may fail.',
+        );
+  },
+  widens: (declared, live) => beyond(declared, live).length > 0,
+  worst: 'high',
+};
+
+export const cors: Setting = configuration<CORSRule[]>({
+  label: 'CORS configuration',
+  type: 'aws_s3_bucket_cors_configuration',
+  attributes: ['cors_rule'],
+  stated: ({ cors_rule: rules }) =>
+    objectsOf(rules).map((rule) => ({
+      ID: textOf(rule.id),
+      AllowedOrigins: textsOf(rule.allowed_origins),
+      AllowedMethods: textsOf(rule.allowed_methods),
+      AllowedHeaders: textsOf(rule.allowed_headers),
+      ExposeHeaders: textsOf(rule.expose_headers),
+      // The provider sends 0 where the code gives none.
+      MaxAgeSeconds: Number(rule.max_age_seconds ?? 0),
+    })),
+  source: bucketSource(
+    's3:GetBucketCORS',
+    async (sdk, client, Bucket) => (await client.send(new sdk.GetBucketCorsCommand({ Bucket }))).CORSRules,
+    'NoSuchCORSConfiguration',
+  ),
+  // State holds the rules as a set, so their order cannot be compared.
+  members: (rules) =>
+    rules.map((rule) => ({
+      id: rule.ID,
+      origins: rule.AllowedOrigins,
+      methods: rule.AllowedMethods,
+      headers: rule.AllowedHeaders,
+      exposed: rule.ExposeHeaders,
+      'max age': countOf(rule.MaxAgeSeconds),
+    })),
+  writes: ['PutBucketCors', 'DeleteBucketCors'],
+  concern: crossOrigin,
+  restore: {
+    actions: ['s3:PutBucketCORS'],
+    send: (sdk, client, Bucket, CORSRules) =>
+      CORSRules
+        ? client.send(new sdk.PutBucketCorsCommand({ Bucket, CORSConfiguration: { CORSRules } }))
+        : client.send(new sdk.DeleteBucketCorsCommand({ Bucket })),
+  },
+});
+
+/** An empty prefix to replace with strips the one that matched. Any other empty field is the provider's way to say unset. */
+function withoutBlanks(fields: Json | undefined): JsonObject {
+  const isSet = ([name, value]: [string, Json]): boolean =>
+    value !== null && (value !== '' || name === 'ReplaceKeyPrefixWith');
+  return Object.fromEntries(Object.entries(objectOf(fields)).filter(isSet));
+}
+
+/** The provider fills `routing_rules` whichever way the code gives them, and only there is empty told from unset. */
+function statedRouting({ routing_rules: text, routing_rule: blocks }: JsonObject): RoutingRule[] | 'unreadable' {
+  if (!textOf(text)) return objectsOf(blocks).length > 0 ? 'unreadable' : [];
+  const parsed = parseJson(String(text));
+  if (!parsed.ok) return 'unreadable';
+  return objectsOf(parsed.value).map(({ Condition, Redirect }) => ({
+    Condition: Condition ? withoutBlanks(Condition) : undefined,
+    Redirect: withoutBlanks(Redirect),
+  }));
+}
+
+function statedWebsite(part: JsonObject): WebsiteConfiguration | 'unreadable' {
+  const text = (path: string): string | undefined => textOf(attributeAt(part, path));
+  const [Suffix, Key, HostName] = [
+    'index_document.suffix',
+    'error_document.key',
+    'redirect_all_requests_to.host_name',
+  ].map(text);
+  const rules = statedRouting(part);
+  if (rules === 'unreadable') return rules;
+  return {
+    IndexDocument: Suffix ? { Suffix } : undefined,
+    ErrorDocument: Key ? { Key } : undefined,
+    RedirectAllRequestsTo: HostName
+      ? { HostName, Protocol: text('redirect_all_requests_to.protocol') as Protocol | undefined }
+      : undefined,
+    RoutingRules: rules.length > 0 ? rules : undefined,
+  };
+}
+
+function hostsOf(members: Json | undefined): string[] {
+  return objectsOf(members).flatMap(({ redirect }) => textsOf(objectOf(redirect).HostName));
+}
+
+const hosting: Concern = {
+  judge(label, declared, live) {
+    if (live === undefined)
+      return judged('high', 'Website hosting turned off', "The bucket's website no longer answers.");
+    return beyond(hostsOf(live), hostsOf(declared)).length > 0
+      ? judged('high', 'Website redirected', 'Visitors are sent to a host that the code does not name.')
+      : judged('medium', headline(label, declared, live), 'Visitors may get other pages than the code means them to.');
+  },
+  // A site may have been taken down, or redirected, because of what it served.
+  widens: () => true,
+  worst: 'high',
+};
+
+export const website: Setting = configuration<WebsiteConfiguration>({
+  label: 'website configuration',
+  type: 'aws_s3_bucket_website_configuration',
+  attributes: ['index_document', 'error_document', 'redirect_all_requests_to', 'routing_rule', 'routing_rules'],
+  stated: statedWebsite,
+  source: bucketSource(
+    's3:GetBucketWebsite',
+    (sdk, client, Bucket) => client.send(new sdk.GetBucketWebsiteCommand({ Bucket })),
+    'NoSuchWebsiteConfiguration',
+  ),
+  members: ({ IndexDocument, ErrorDocument, RedirectAllRequestsTo, RoutingRules = [] }) => [
+    { index: IndexDocument?.Suffix },
+    { error: ErrorDocument?.Key },
+    { redirect: RedirectAllRequestsTo },
+    // The first rule that matches wins, so its place counts.
+    ...RoutingRules.map(({ Condition, Redirect }, index) => ({ place: index + 1, if: Condition, redirect: Redirect })),
+  ],
+  writes: ['PutBucketWebsite', 'DeleteBucketWebsite'],
+  concern: hosting,
+  restore: {
+    actions: ['s3:PutBucketWebsite'],
+    send: (sdk, client, Bucket, WebsiteConfiguration) =>
+      client.send(new sdk.PutBucketWebsiteCommand({ Bucket, WebsiteConfiguration })),
+  },
+});
