@@ -27,7 +27,7 @@ export function claimsOf(state: string, entry: Entry): Claim[] {
   const { address, type, attributes, account } = entry;
   return KINDS.flatMap((kind) => {
     const role = own(kind.entries, type);
-    if (!role) return [];
+    if (!role || (role.needsRegion && !entry.region)) return [];
     const settings: Claim['settings'] = {};
     const secret: string[] = [];
     for (const [name, { declared }] of Object.entries(kind.settings)) {

@@ -90,6 +90,8 @@ export interface Setting {
 
 export interface EntryRole {
   main: boolean;
+  /** Its id is the same in every region, so an entry whose region is unknown could be any of them, and is not compared. */
+  needsRegion?: true;
   /** The resources that an entry of this type describes. */
   ids(attributes: JsonObject): string[];
 }

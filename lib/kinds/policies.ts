@@ -49,6 +49,15 @@ function sharedSecretsOf(item?: Item): string[] {
   return conditions.flatMap(({ key, values }) => (holdsSharedSecret(key) ? values : []));
 }
 
+/** AWS's services add statements for themselves, as Lambda does to an image's repository, and fail without them. */
+function shutsOutService({ expected, actual }: Change): boolean {
+  const services = (item?: Item): string[] =>
+    statementsOf(item).flatMap(({ effect, principals }) =>
+      effect === 'Allow' ? principals.values.filter((name) => name.startsWith('Service:')) : [],
+    );
+  return services(actual).some((name) => !services(expected).includes(name));
+}
+
 /** Puts a document under a name, or with no document deletes what has that name. */
 type WritePolicy = (target: Target, document: string | undefined, name: string) => Promise<unknown>;
 
@@ -66,7 +75,9 @@ export function policySetting(
     conceal: concealSharedSecrets,
     secretRisk: 'high',
     restore: eachItem(grants, put, {
-      widens: ({ expected, actual }) => allowsMore(statementsOf(actual), statementsOf(expected)),
+      widens: (change) =>
+        allowsMore(statementsOf(change.actual), statementsOf(change.expected)) ||
+        (use === 'resource' && shutsOutService(change)),
       losesSecret: ({ expected, actual }) =>
         sharedSecretsOf(actual).some((secret) => !sharedSecretsOf(expected).includes(secret)),
     }),

@@ -36,7 +36,9 @@ const concern: Concern = {
       ? judged('high', headline(label, declared, live), 'Whatever waits for these events may no longer get them.')
       : judged('medium', 'Event notification added', "More events, which hold objects' names, now leave the bucket."),
   // Cutting a notification off is the usual way to stop a function that triggers itself.
-  widens: (declared, live) => beyond(declared, live).length > 0,
+  // AWS Backup and GuardDuty turn EventBridge on for themselves, and stop without it.
+  widens: (declared, live) =>
+    beyond(declared, live).length > 0 || objectsOf(beyond(live, declared)).some(({ to }) => to === 'EventBridge'),
   worst: 'high',
 };
 

@@ -141,7 +141,12 @@ export const website: Setting = configuration<WebsiteConfiguration>({
     { error: ErrorDocument?.Key },
     { redirect: RedirectAllRequestsTo },
     // The first rule that matches wins, so its place counts.
-    ...RoutingRules.map(({ Condition, Redirect }, index) => ({ place: index + 1, if: Condition, redirect: Redirect })),
+    ...RoutingRules.map(({ Condition, Redirect }, index) => ({
+      place: index + 1,
+      if: Condition,
+      redirect: Redirect,
+      'strips prefix': Redirect?.ReplaceKeyPrefixWith === '' || undefined,
+    })),
   ],
   writes: ['PutBucketWebsite', 'DeleteBucketWebsite'],
   concern: hosting,

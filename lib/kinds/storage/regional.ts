@@ -9,7 +9,7 @@ const ID = 'settings';
 export function onePerRegion(type: string): Pick<Kind, 'regional' | 'entries' | 'targets' | 'creates' | 'deletes'> {
   return {
     regional: true,
-    entries: { [type]: { main: true, ids: () => [ID] } },
+    entries: { [type]: { main: true, needsRegion: true, ids: () => [ID] } },
     targets: () => [ID],
     creates: [],
     deletes: [],

@@ -105,9 +105,9 @@ const deleted = { refused: 'deleted' };
 
 kindSuite({
   estate: 'core',
-  elsewhere: ['aws_iam_role_policies_exclusive'],
+
   kinds: [securityGroup, iamRole, s3Bucket],
-  elsewhere: Object.keys(configurationParts),
+  elsewhere: [...Object.keys(configurationParts), 'aws_iam_role_policies_exclusive'],
   read,
   prepare(world) {
     [ec2, iam, s3] = [EC2, IAM, S3].map((service) => world.aws.client(service));
