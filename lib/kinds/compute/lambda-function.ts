@@ -1,45 +1,82 @@
-import type { FunctionConfiguration, TracingMode, UpdateFunctionConfigurationRequest } from '@aws-sdk/client-lambda';
-import { type JsonObject, objectOf, objectsOf, textsOf } from '../../json.js';
+import type { TracingMode } from '@aws-sdk/client-lambda';
+import { type Json, type JsonObject, objectOf, objectsOf, textsOf } from '../../json.js';
 import { judged } from '../../risk.js';
-import { api, arnOf } from '../api.js';
-import { access, behaviour, capacity, cosmetic, protection, ranked } from '../concerns.js';
+import { access, behaviour, type Concern, capacity, cosmetic, headline, protection, ranked } from '../concerns.js';
 import { attribute, main, sets } from '../declare.js';
 import type { Item, Kind } from '../kind.js';
-import { plainSettings, type Update } from '../plain.js';
-import { atOnce } from '../restore.js';
+import { plainSettings } from '../plain.js';
 import { from, oneByOne } from '../source.js';
+import { calledIds, functionPage, lambda, NOT_FOUND, onFunctions } from './lambda-api.js';
+import { policyOf, policyParts } from './lambda-policy.js';
+import { configuration, restoreEnvironment, update } from './lambda-update.js';
 
-const lambda = api(async () => (await import('@aws-sdk/client-lambda')).Lambda);
-const FUNCTION_ARN = arnOf('lambda', 'function:*');
+const TYPE = 'aws_lambda_function';
 
-const configuration = oneByOne<FunctionConfiguration>(
-  { actions: ['lambda:GetFunctionConfiguration'], resource: FUNCTION_ARN },
-  'ResourceNotFoundException',
-  async (aws, FunctionName, region) => (await lambda({ aws, region })).getFunctionConfiguration({ FunctionName }),
+const setting = plainSettings(TYPE, configuration, update);
+
+// Lambda checks that whoever attaches a layer may read it, and layers are often another account's.
+const layerSetting = plainSettings(TYPE, configuration, {
+  ...update,
+  grants: [
+    ...update.grants,
+    { actions: ['lambda:GetLayerVersion'], resource: 'arn:{partition}:lambda:{region}:*:layer:*' },
+  ],
+});
+
+const concurrencySetting = plainSettings(
+  TYPE,
+  oneByOne(onFunctions('GetFunctionConcurrency'), NOT_FOUND, async (aws, FunctionName, region) =>
+    (await lambda({ aws, region })).getFunctionConcurrency({ FunctionName }),
+  ),
+  {
+    event: 'PutFunctionConcurrency',
+    grants: [onFunctions('PutFunctionConcurrency', 'DeleteFunctionConcurrency')],
+    async send(target, reserved: Json | undefined) {
+      const client = await lambda(target);
+      return reserved === undefined
+        ? client.deleteFunctionConcurrency({ FunctionName: target.id })
+        : client.putFunctionConcurrency({ FunctionName: target.id, ReservedConcurrentExecutions: Number(reserved) });
+    },
+  },
 );
 
-const update: Update<Partial<UpdateFunctionConfigurationRequest>> = {
-  event: 'UpdateFunctionConfiguration',
-  grants: [{ actions: ['lambda:UpdateFunctionConfiguration'], resource: FUNCTION_ARN }],
-  send: async (target, patch) =>
-    (await lambda(target)).updateFunctionConfiguration({ ...patch, FunctionName: target.id }),
+/** Unset is no limit. Throttling a function is how it is contained, so raising the limit again widens. */
+const reservation: Concern = {
+  judge: (label, declared, live) =>
+    live === 0
+      ? judged('high', 'Function throttled', 'With no concurrency, every invocation is refused.')
+      : judged('medium', headline(label, declared, live), 'It may be throttled, or overwhelm what it calls.'),
+  widens: (declared, live) => Number(declared ?? Infinity) > Number(live ?? Infinity),
+  worst: 'high',
 };
-
-const setting = plainSettings('aws_lambda_function', configuration, update);
 
 function variables(values: JsonObject): Item[] {
   return Object.entries(values).map(([key, value]) => ({ key, value: String(value ?? ''), text: [key] }));
 }
+
+/** Only what departs from Lambda's defaults, which it fills in. */
+function logging(name: unknown, format: unknown, group: unknown, application: unknown, system: unknown): unknown {
+  const unless = (value: unknown, usual: string): unknown => (value === usual ? undefined : value);
+  return {
+    format: unless(format, 'Text'),
+    group: unless(group, `/aws/lambda/${name}`),
+    'application level': unless(application, 'INFO'),
+    'system level': unless(system, 'INFO'),
+  };
+}
+
+const firstOf = (blocks: Json): JsonObject => objectsOf(blocks)[0] ?? {};
+
+/** As text, since order matters and normal form sorts lists. */
+const inOrder = (values: readonly (string | undefined)[] = []): string => values.join(' ');
 
 export const lambdaFunction: Kind = {
   name: 'lambda-function',
   label: 'Lambda function',
   service: 'lambda',
   regional: true,
-  entries: { aws_lambda_function: main('function_name') },
-  // A name, or a whole or partial ARN, with or without a qualifier.
-  targets: ({ request }) =>
-    textsOf(request.functionName).map((name) => name.replace(/^.*function:/, '').replace(/:.*/, '')),
+  entries: { [TYPE]: main('function_name'), ...policyParts(/^[^:]+$/) },
+  targets: calledIds,
   incidental: ['functionName', 'revisionId'],
   creates: ['CreateFunction'],
   deletes: ['DeleteFunction'],
@@ -58,12 +95,9 @@ export const lambdaFunction: Kind = {
       judge: () => judged('medium', 'Environment variable changed', 'The function may behave differently.'),
       secretRisk: 'medium',
       isSecret: () => true,
-      restore: atOnce(update.grants, (target, after) =>
-        update.send(target, {
-          Environment: { Variables: Object.fromEntries(after.map(({ key, value }) => [key, String(value)])) },
-        }),
-      ),
+      restore: restoreEnvironment,
     },
+    policy: policyOf(TYPE),
     // Restoring it would take iam:PassRole, with which the revert role could run code as any role.
     role: setting({
       label: 'execution role',
@@ -112,6 +146,99 @@ export const lambdaFunction: Kind = {
       concern: cosmetic,
       put: (text) => ({ Description: String(text ?? '') }),
     }),
+    // The code may have been changed to suit it, so it is not put back alone.
+    runtime: setting({
+      label: 'runtime',
+      attribute: 'runtime',
+      live: ({ Runtime }) => Runtime,
+      parameter: 'runtime',
+      concern: behaviour('Its code may not work on this runtime.'),
+    }),
+    layers: layerSetting({
+      label: 'list of layers',
+      attribute: 'layers',
+      stated: (arns) => inOrder(textsOf(arns)),
+      live: ({ Layers }) => inOrder(Layers?.map(({ Arn }) => Arn)),
+      parameter: 'layers',
+      concern: access('high', "A layer's code runs with the function's permissions, and sees what it handles."),
+      put: (arns) => ({ Layers: arns ? String(arns).split(' ') : [] }),
+    }),
+    vpc_config: setting({
+      label: 'VPC attachment',
+      attribute: 'vpc_config',
+      stated: (blocks) => {
+        const { subnet_ids: subnets, security_group_ids: groups, ipv6_allowed_for_dual_stack: ipv6 } = firstOf(blocks);
+        return { subnets, groups, IPv6: ipv6 || undefined };
+      },
+      live: ({ VpcConfig: vpc }) => ({
+        subnets: vpc?.SubnetIds,
+        groups: vpc?.SecurityGroupIds,
+        IPv6: vpc?.Ipv6AllowedForDualStack || undefined,
+      }),
+      parameter: 'vpcConfig',
+      concern: access('high', 'Its code can now reach other networks, or has lost those that it needs.'),
+    }),
+    kms_key_arn: setting({
+      label: 'encryption key',
+      attribute: 'kms_key_arn',
+      live: ({ KMSKeyArn }) => KMSKeyArn,
+      parameter: 'kMSKeyArn',
+      concern: protection('high', 'The key that its code names no longer guards its environment variables.'),
+    }),
+    dead_letter_config: setting({
+      label: 'dead-letter target',
+      attribute: 'dead_letter_config.target_arn',
+      live: ({ DeadLetterConfig }) => DeadLetterConfig?.TargetArn,
+      parameter: 'deadLetterConfig',
+      concern: access('medium', 'Events that fail now go elsewhere, or are lost.'),
+      put: (arn) => ({ DeadLetterConfig: { TargetArn: String(arn ?? '') } }),
+    }),
+    reserved_concurrent_executions: concurrencySetting({
+      label: 'reserved concurrency',
+      attribute: 'reserved_concurrent_executions',
+      stated: (count) => (Number(count) < 0 ? null : count),
+      live: ({ ReservedConcurrentExecutions }) => ReservedConcurrentExecutions,
+      writes: ['PutFunctionConcurrency', 'DeleteFunctionConcurrency'],
+      concern: reservation,
+      put: (count) => count,
+    }),
+    ephemeral_storage: setting({
+      label: 'temporary storage',
+      attribute: 'ephemeral_storage.size',
+      live: ({ EphemeralStorage }) => EphemeralStorage?.Size,
+      otherwise: 512,
+      parameter: 'ephemeralStorage',
+      concern: capacity('It may run out of disk space.'),
+      put: (megabytes) => ({ EphemeralStorage: { Size: Number(megabytes) } }),
+    }),
+    logging_config: setting({
+      label: 'logging',
+      attribute: 'logging_config',
+      stated: (blocks, { function_name: name }) => {
+        const block = firstOf(blocks);
+        return logging(name, block.log_format, block.log_group, block.application_log_level, block.system_log_level);
+      },
+      live: ({ FunctionName, LoggingConfig: live }) =>
+        logging(FunctionName, live?.LogFormat, live?.LogGroup, live?.ApplicationLogLevel, live?.SystemLogLevel),
+      parameter: 'loggingConfig',
+      concern: behaviour('Whatever reads its logs may no longer find what it looks for.'),
+    }),
+    file_system_config: setting({
+      label: 'mounted file system',
+      attribute: 'file_system_config',
+      stated: (blocks) => objectsOf(blocks).map((mount) => `${mount.arn} at ${mount.local_mount_path}`),
+      live: ({ FileSystemConfigs }) => FileSystemConfigs?.map((mount) => `${mount.Arn} at ${mount.LocalMountPath}`),
+      parameter: 'fileSystemConfigs',
+      concern: access('high', 'Its code now reads and writes other files.'),
+    }),
+    snap_start: setting({
+      label: 'SnapStart',
+      attribute: 'snap_start.apply_on',
+      live: ({ SnapStart }) => SnapStart?.ApplyOn,
+      otherwise: 'None',
+      parameter: 'snapStart',
+      concern: behaviour('Versions that are published from now on start differently.', 'low'),
+    }),
   },
-  consolePath: (id, region) => `lambda/home?region=${region}#/functions/${encodeURIComponent(id)}?tab=configure`,
+  consolePath: functionPage,
 };

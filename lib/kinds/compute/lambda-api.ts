@@ -1,0 +1,39 @@
+import { type JsonObject, textOf, textsOf } from '../../json.js';
+import type { TrailRecord } from '../../trail/record.js';
+import { api, arnOf } from '../api.js';
+import type { Grant } from '../source.js';
+
+export const lambda = api(async () => (await import('@aws-sdk/client-lambda')).Lambda);
+export const NOT_FOUND = 'ResourceNotFoundException';
+
+export function onFunctions(...calls: string[]): Grant {
+  return { actions: calls.map((call) => `lambda:${call}`), resource: arnOf('lambda', 'function:*') };
+}
+
+/** `NAME` or `NAME:QUALIFIER`, from a name or a whole or partial ARN, which may hold the qualifier itself. */
+export function qualifiedId(nameOrArn: string, qualifier?: string): string {
+  const [name = '', own] = nameOrArn.replace(/^(arn:([^:]*:){4}|\d{12}:)function:/, '').split(':');
+  const wanted = qualifier ?? own;
+  return wanted && wanted !== '$LATEST' ? `${name}:${wanted}` : name;
+}
+
+export function addressed(id: string): { FunctionName: string; Qualifier?: string } {
+  const [FunctionName = '', Qualifier] = id.split(':');
+  return { FunctionName, Qualifier };
+}
+
+export function statedIds({ function_name: name, qualifier }: JsonObject): string[] {
+  return textsOf(name).map((text) => qualifiedId(text, textOf(qualifier)));
+}
+
+export function calledIds({ request }: TrailRecord): string[] {
+  return textsOf(request.functionName).map((name) => qualifiedId(name, textOf(request.qualifier)));
+}
+
+export function functionPage(id: string, region: string): string {
+  const { FunctionName, Qualifier } = addressed(id);
+  const below = Qualifier
+    ? `/${/^\d+$/.test(Qualifier) ? 'versions' : 'aliases'}/${encodeURIComponent(Qualifier)}`
+    : '';
+  return `lambda/home?region=${region}#/functions/${encodeURIComponent(FunctionName)}${below}?tab=configure`;
+}

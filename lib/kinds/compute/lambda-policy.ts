@@ -1,0 +1,188 @@
+import type { AddPermissionRequest, FunctionUrlAuthType } from '@aws-sdk/client-lambda';
+import { ACCOUNT, parseArn } from '../../aws/arn.js';
+import { awsCode, calling } from '../../aws/failure.js';
+import type { Digest } from '../../digest.js';
+import { allowsMore, judgePolicy } from '../../iam/judge.js';
+import { parsePolicy, type Statement } from '../../iam/policy.js';
+import { canonical, isTrue, type JsonObject, objectOf, objectsOf, parseJson, textOf, textsOf } from '../../json.js';
+import { type Judgement, judged, worstFirst } from '../../risk.js';
+import { HIDDEN } from '../../state/secrets.js';
+import type { TrailRecord } from '../../trail/record.js';
+import { adds, attribute, keyed, removes } from '../declare.js';
+import type { Change, EntryRole, Item, Setting } from '../kind.js';
+import { eachItem, type Target, unlessDone } from '../restore.js';
+import { from, oneByOne } from '../source.js';
+import { addressed, lambda, NOT_FOUND, onFunctions, statedIds } from './lambda-api.js';
+
+const TOKEN = 'lambda:eventsourcetoken';
+const DIGESTED = 'digest:';
+
+const policy = oneByOne(onFunctions('GetPolicy', 'GetFunctionConfiguration'), NOT_FOUND, async (aws, id, region) => {
+  const client = await lambda({ aws, region });
+  try {
+    return (await client.getPolicy(addressed(id))).Policy ?? '{}';
+  } catch (error) {
+    if (awsCode(error) !== NOT_FOUND) throw error;
+    // A function with no policy gives the same error as a deleted one.
+    await calling('lambda:GetFunctionConfiguration', () => client.getFunctionConfiguration(addressed(id)));
+    return '{}';
+  }
+});
+
+/** The statement that Lambda makes of a permission's attributes. */
+function statementOf(permission: JsonObject): JsonObject {
+  const given = (tests: Record<string, unknown>): JsonObject =>
+    Object.fromEntries(Object.entries(tests).flatMap(([key, value]) => (textOf(value) ? [[key, String(value)]] : [])));
+  const principal = String(permission.principal);
+  const isAccount = principal === '*' || ACCOUNT.test(principal) || principal.startsWith('arn:');
+  return {
+    Sid: permission.statement_id ?? permission.id ?? '',
+    Effect: 'Allow',
+    Principal: { [isAccount ? 'AWS' : 'Service']: principal },
+    Action: permission.action ?? '',
+    Condition: {
+      ArnLike: given({ 'AWS:SourceArn': permission.source_arn }),
+      Bool: given({ 'lambda:InvokedViaFunctionUrl': isTrue(permission.invoked_via_function_url) && 'true' }),
+      StringEquals: given({
+        'AWS:SourceAccount': permission.source_account,
+        'aws:PrincipalOrgID': permission.principal_org_id,
+        'lambda:EventSourceToken': permission.event_source_token,
+        'lambda:FunctionUrlAuthType': permission.function_url_auth_type,
+      }),
+    },
+  };
+}
+
+function statementsOf(item?: Item): Statement[] {
+  return (item?.value ?? []) as Statement[];
+}
+
+function tokensOf(statements: Statement[]): string[] {
+  return statements.flatMap(({ conditions }) => conditions.flatMap(({ key, values }) => (key === TOKEN ? values : [])));
+}
+
+/** The resource is left out, since it is always the function or alias itself. */
+function plainItem({ Resource: _, ...statement }: JsonObject): Item {
+  const { statements = [], sentences = [] } = parsePolicy(JSON.stringify({ Statement: statement })) ?? {};
+  const id = textOf(statement.Sid) ?? '';
+  const hide = (sentence: string): string =>
+    tokensOf(statements).reduce((text, token) => text.replaceAll(token, HIDDEN), sentence);
+  return { key: id, ref: id, value: statements, text: sentences.map((sentence) => `${id}: ${hide(sentence)}`) };
+}
+
+/** The provider adds these with a public URL, and records neither. Older versions add only the first. */
+const URL_PERMISSIONS: JsonObject[] = [
+  { id: 'FunctionURLAllowPublicAccess', action: 'lambda:InvokeFunctionUrl', function_url_auth_type: 'NONE' },
+  { id: 'FunctionURLAllowInvokeAction', action: 'lambda:InvokeFunction', invoked_via_function_url: true },
+];
+const URL_STATEMENTS = URL_PERMISSIONS.map((permission) => statementOf({ ...permission, principal: '*' }));
+
+/** A URL's own statements have keys of their own, so that nothing else can hide under their ids. */
+function itemOf(statement: JsonObject): Item {
+  const item = plainItem(statement);
+  const isOfUrl = URL_STATEMENTS.some(
+    (other) => other.Sid === item.key && canonical(plainItem(other).value) === canonical(item.value),
+  );
+  return isOfUrl ? { ...item, key: `${item.key} (public URL)` } : item;
+}
+
+function liveItems(text: string): Item[] | 'unreadable' {
+  const parsed = parseJson(text);
+  return parsed.ok ? objectsOf(objectOf(parsed.value).Statement).map(itemOf) : 'unreadable';
+}
+
+function concealToken(item: Item, digest: Digest): Item {
+  const conceal = (value: string): string => (value.startsWith(DIGESTED) ? value : DIGESTED + digest(value));
+  const value = statementsOf(item).map((statement) => ({
+    ...statement,
+    conditions: statement.conditions.map((one) =>
+      one.key === TOKEN ? { ...one, values: one.values.map(conceal) } : one,
+    ),
+  }));
+  return { ...item, value };
+}
+
+/** A service calls on behalf of whichever account's resource asks it to, unless a condition says whose. */
+function judgeService({ effect, principals, conditions }: Statement, account?: string): Judgement[] {
+  if (effect !== 'Allow' || !principals.values.some((name) => name.startsWith('Service:'))) return [];
+  if (conditions.length === 0) {
+    const reason = "Nothing limits the source, so any account's resources may be able to invoke it.";
+    return [judged('high', 'Access opened to a whole service', reason)];
+  }
+  const foreign = conditions
+    .filter(({ key }) => key === 'aws:sourceaccount' || key === 'aws:sourcearn')
+    .flatMap(({ values }) => values.map((value) => (ACCOUNT.test(value) ? value : parseArn(value)?.account)))
+    .find((other) => other !== undefined && other !== account);
+  return foreign
+    ? [judged('high', 'Access given to another account', `Resources of account ${foreign} can now invoke it.`)]
+    : [];
+}
+
+function judge({ expected, actual }: Change, { account }: { account?: string }): Judgement {
+  const [before, after] = [statementsOf(expected), statementsOf(actual)];
+  const general = judgePolicy(before, after, 'resource', account);
+  const services = allowsMore(before, after) ? after.flatMap((statement) => judgeService(statement, account)) : [];
+  return worstFirst([general, ...services])[0] ?? general;
+}
+
+function requestFor(permission: JsonObject): Omit<AddPermissionRequest, 'FunctionName' | 'StatementId'> {
+  return {
+    Action: textOf(permission.action),
+    Principal: textOf(permission.principal),
+    SourceArn: textOf(permission.source_arn),
+    SourceAccount: textOf(permission.source_account),
+    PrincipalOrgID: textOf(permission.principal_org_id),
+    EventSourceToken: textOf(permission.event_source_token),
+    FunctionUrlAuthType: textOf(permission.function_url_auth_type) as FunctionUrlAuthType | undefined,
+    InvokedViaFunctionUrl: isTrue(permission.invoked_via_function_url) || undefined,
+  };
+}
+
+/** A statement cannot be edited, so a changed one is removed and added again under its id. */
+async function write(target: Target, { expected, actual }: Change): Promise<void> {
+  const client = await lambda(target);
+  const statement = { ...addressed(target.id), StatementId: (expected ?? actual)?.ref };
+  if (actual) await unlessDone(client.removePermission(statement), NOT_FOUND);
+  if (!expected) return;
+  const request = { ...statement, ...requestFor(objectOf(expected.written)) };
+  await unlessDone(client.addPermission(request), 'ResourceConflictException');
+}
+
+const named = ({ request }: TrailRecord): Item[] => textsOf(request.statementId).map(keyed);
+
+/** The entries that add to a policy, for the ids that match `pattern`. An alias has a policy apart from its function's. */
+export function policyParts(pattern: RegExp): Record<string, EntryRole> {
+  const ids = (attributes: JsonObject): string[] => statedIds(attributes).filter((id) => pattern.test(id));
+  return {
+    aws_lambda_permission: { main: false, ids },
+    aws_lambda_function_url: { main: false, ids: (url) => (url.authorization_type === 'NONE' ? ids(url) : []) },
+  };
+}
+
+export function policyOf(parent: string): Setting {
+  return {
+    label: 'permission',
+    parts: 'extra',
+    declared: {
+      // The parent keeps no copy, and answers for the statements that no part declares.
+      [parent]: attribute('invoke_arn', () => []),
+      aws_lambda_permission: {
+        attributes: ['action', 'principal', 'source_arn', 'source_account', 'principal_org_id'],
+        items: (permission) => [{ ...itemOf(statementOf(permission)), written: permission }],
+      },
+      aws_lambda_function_url: attribute('authorization_type', () =>
+        URL_STATEMENTS.map((statement) => ({ ...itemOf(statement), loose: true })),
+      ),
+    },
+    live: from(policy, liveItems),
+    writes: { AddPermission: adds(named), RemovePermission: removes(named) },
+    judge,
+    conceal: concealToken,
+    secretRisk: 'high',
+    restore: eachItem([onFunctions('AddPermission', 'RemovePermission')], write, {
+      widens: ({ expected, actual }) => allowsMore(statementsOf(actual), statementsOf(expected)),
+      losesSecret: ({ expected, actual }) =>
+        tokensOf(statementsOf(actual)).some((token) => !tokensOf(statementsOf(expected)).includes(token)),
+    }),
+  };
+}

@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { FunctionConfiguration, UpdateFunctionConfigurationRequest } from '@aws-sdk/client-lambda';
+import { DriftError } from '../../errors.js';
+import { SECOND } from '../../time.js';
+import type { Update } from '../plain.js';
+import { atOnce, type Restore, readNow, type Target } from '../restore.js';
+import { oneByOne } from '../source.js';
+import { lambda, NOT_FOUND, onFunctions } from './lambda-api.js';
+
+export type Patch = Partial<UpdateFunctionConfigurationRequest>;
+
+/** About 20 seconds in all, so that several steps fit in one run of the revert function. */
+const PAUSES = [0.25, 0.5, 1, 2, 2, 3, 3, 4, 4].map((seconds) => seconds * SECOND);
+
+export const configuration = oneByOne<FunctionConfiguration>(
+  onFunctions('GetFunctionConfiguration'),
+  NOT_FOUND,
+  async (aws, FunctionName, region) => (await lambda({ aws, region })).getFunctionConfiguration({ FunctionName }),
+);
+
+async function settled(target: Target, complaint: string): Promise<FunctionConfiguration> {
+  for (const pause of [...PAUSES, undefined]) {
+    const live = await readNow(configuration, target);
+    if (live.LastUpdateStatus !== 'InProgress') return live;
+    if (pause) await sleep(pause);
+  }
+  throw new DriftError('aws', complaint);
+}
+
+/** Lambda takes one update at a time, and reads show the new values before it has applied them, or failed to. */
+async function updateFrom(target: Target, patchFor: (live: FunctionConfiguration) => Patch): Promise<void> {
+  const before = await settled(target, 'Lambda is still applying an earlier update, so nothing was changed');
+  await (await lambda(target)).updateFunctionConfiguration({ ...patchFor(before), FunctionName: target.id });
+  const after = await settled(target, 'Lambda accepted the update, but has not finished applying it');
+  if (after.LastUpdateStatus === 'Failed') {
+    const code = after.LastUpdateStatusReasonCode ?? 'no reason given';
+    throw new DriftError('aws', `Lambda accepted the update, but could not apply it (${code})`);
+  }
+}
+
+export const update: Update<Patch> = {
+  event: 'UpdateFunctionConfiguration',
+  grants: [onFunctions('UpdateFunctionConfiguration')],
+  send: (target, patch) => updateFrom(target, () => patch),
+};
+
+/** The call replaces every variable, so it starts from a fresh read, and fails if that is overtaken too. */
+export const restoreEnvironment: Restore = atOnce(update.grants, (target, _after, changes) =>
+  updateFrom(target, ({ Environment, RevisionId }) => {
+    if (Environment?.Error) throw new DriftError('aws', 'its other variables could not be read, and would be lost');
+    const variables = new Map(Object.entries(Environment?.Variables ?? {}));
+    for (const { expected, actual } of changes) {
+      if (expected) variables.set(expected.key, String(expected.value));
+      else if (actual) variables.delete(actual.key);
+    }
+    return { Environment: { Variables: Object.fromEntries(variables) }, RevisionId };
+  }),
+);
