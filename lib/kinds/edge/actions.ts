@@ -1,0 +1,168 @@
+import type { Action } from '@aws-sdk/client-elastic-load-balancing-v2';
+import { canonical, isTrue, type Json, type JsonObject, objectOf, objectsOf, textOf } from '../../json.js';
+import { refusal } from '../../revert/refusal.js';
+import { type Judgement, judged } from '../../risk.js';
+import { attribute, sets } from '../declare.js';
+import type { Change, Item, Setting } from '../kind.js';
+import { inWords, normalForm } from '../normal-form.js';
+import { eachItem, readNow, type Target } from '../restore.js';
+import { from, type Grant, type Source } from '../source.js';
+import { allAs } from './elb.js';
+import { blockOf } from './shared.js';
+
+/** A block whose attributes are the API's fields in another case, less those that are unset. */
+function fieldsOf(blocks: Json | undefined): JsonObject | undefined {
+  const block = blockOf(blocks);
+  const given = Object.entries(block ?? {}).filter(
+    ([name, value]) => name === 'query' || (normalForm(value) !== undefined && value !== 0),
+  );
+  const pascal = (name: string): string => name.replace(/(?:^|_)(.)/g, (_, first: string) => first.toUpperCase());
+  return block && Object.fromEntries(given.map(([name, value]) => [pascal(name), value]));
+}
+
+function forwarding({ target_group_arn: arn, forward }: JsonObject): Partial<Action> {
+  const groups = objectsOf(blockOf(forward)?.target_group);
+  if (groups.length === 0) return { TargetGroupArn: textOf(arn) };
+  const { enabled, duration } = blockOf(blockOf(forward)?.stickiness) ?? {};
+  return {
+    ForwardConfig: {
+      TargetGroups: groups.map(({ arn, weight }) => ({
+        TargetGroupArn: String(arn),
+        Weight: groups.length > 1 ? Number(weight ?? 1) : Number(weight) || undefined,
+      })),
+      TargetGroupStickinessConfig: isTrue(enabled)
+        ? { Enabled: true, DurationSeconds: Number(duration) || undefined }
+        : undefined,
+    },
+  };
+}
+
+/** Only the block of the action's own type counts, since state can keep the others from an earlier type. */
+function actionOf(block: JsonObject, index: number): Action {
+  const type = String(block.type).toLowerCase();
+  const { AdditionalClaim: claims, ...jwt } = fieldsOf(block.jwt_validation) ?? {};
+  const configs = new Map<string, object>([
+    ['forward', forwarding(block)],
+    ['redirect', { RedirectConfig: fieldsOf(block.redirect) }],
+    ['fixed-response', { FixedResponseConfig: fieldsOf(block.fixed_response) }],
+    ['authenticate-oidc', { AuthenticateOidcConfig: fieldsOf(block.authenticate_oidc) }],
+    ['authenticate-cognito', { AuthenticateCognitoConfig: fieldsOf(block.authenticate_cognito) }],
+    [
+      'jwt-validation',
+      { JwtValidationConfig: { ...jwt, AdditionalClaims: claims && objectsOf(claims).map(fieldsOf) } },
+    ],
+  ]);
+  return { Type: type as Action['Type'], Order: Number(block.order) || index + 1, ...configs.get(type) };
+}
+
+function contentOf(action: Action): object | undefined {
+  if (action.Type === 'authenticate-oidc')
+    return { ...action.AuthenticateOidcConfig, ClientSecret: undefined, UseExistingClientSecret: undefined };
+  if (action.Type === 'authenticate-cognito') return action.AuthenticateCognitoConfig;
+  if (action.Type === 'jwt-validation') return action.JwtValidationConfig;
+  if (action.Type === 'redirect') return action.RedirectConfig;
+  if (action.Type === 'fixed-response') return action.FixedResponseConfig;
+  // One group can be given in either of two ways, and its weight then means nothing.
+  const { TargetGroups: groups = [], TargetGroupStickinessConfig: stickiness } = action.ForwardConfig ?? {};
+  return {
+    to: groups.length > 1 ? groups : (groups[0]?.TargetGroupArn ?? action.TargetGroupArn),
+    stickiness: stickiness?.Enabled ? stickiness.DurationSeconds || true : undefined,
+  };
+}
+
+function itemsOf(actions: Action[] = []): Item[] {
+  const steps = actions
+    .toSorted((a, b) => (a.Order ?? 0) - (b.Order ?? 0))
+    .map((action) => ({ type: action.Type ?? '', content: normalForm(contentOf(action)) ?? null }));
+  const text = steps.map(({ type, content }) => `${type}: ${inWords(content)}`);
+  return [{ key: '', value: steps, text, written: actions as unknown as Json }];
+}
+
+function stepOf(item: Item | undefined, type: RegExp): JsonObject | undefined {
+  return objectsOf(item?.value).find((step) => type.test(String(step.type)));
+}
+
+const CHECKS_IDENTITY = /^(authenticate-|jwt-)/;
+
+function judge({ expected, actual }: Change): Judgement {
+  const [before, after] = [expected, actual].map((item) => stepOf(item, CHECKS_IDENTITY));
+  const forwards = stepOf(actual, /^forward$/);
+  if (before && forwards && (!after || (letsAnyoneIn(after) && !letsAnyoneIn(before))))
+    return judged('critical', 'Authentication removed', 'Requests now reach the targets without signing in.');
+  if (forwards && !stepOf(expected, /^forward$/))
+    return judged('high', 'Requests now forwarded', 'Requests that were refused or redirected now reach targets.');
+  if (!before && after && sameStep(forwards, stepOf(expected, /^forward$/)) && forwards)
+    return judged('medium', 'Authentication added', 'Nothing is more exposed, but clients must now sign in.');
+  if (forwards || stepOf(actual, /^redirect$/))
+    return judged('high', 'Routing changed', 'Requests now go somewhere else, or are checked in another way.');
+  return judged('medium', 'Fixed response given', 'Nothing is more exposed, but requests get another answer.');
+}
+
+function letsAnyoneIn(step: JsonObject): boolean {
+  return objectOf(step.content).OnUnauthenticatedRequest === 'allow';
+}
+
+function sameStep(a: JsonObject | undefined, b: JsonObject | undefined): boolean {
+  return canonical(a) === canonical(b);
+}
+
+/** AWS never gives a client secret back, and it may have been rotated, so the live one stays if the client is the same. */
+function keepingSecret(action: Action, live: Action[]): Action {
+  const config = action.AuthenticateOidcConfig;
+  const isSameClient = ({ AuthenticateOidcConfig: other }: Action): boolean =>
+    other?.ClientId === config?.ClientId && other?.Issuer === config?.Issuer;
+  if (!config || !live.some(isSameClient)) return action;
+  return { ...action, AuthenticateOidcConfig: { ...config, ClientSecret: undefined, UseExistingClientSecret: true } };
+}
+
+function clientOf(item: Item | undefined): string | undefined {
+  const step = stepOf(item, /^authenticate-oidc$/);
+  return step && canonical([objectOf(step.content).Issuer, objectOf(step.content).ClientId]);
+}
+
+interface ActionList<Live> {
+  label: string;
+  types: string[];
+  attribute: string;
+  source: Source<Live>;
+  live(resource: Live): Action[] | undefined;
+  event: string;
+  parameter: string;
+  grants: Grant[];
+  send(target: Target, actions: Action[]): Promise<unknown>;
+}
+
+/** What a listener or a rule does with a request. The actions depend on each other, so they are one value. */
+export function actionSetting<Live>(list: ActionList<Live>): Setting {
+  return {
+    label: list.label,
+    parts: 'whole',
+    declared: allAs(
+      list.types,
+      attribute(list.attribute, (blocks) =>
+        objectsOf(blocks).length > 0 ? itemsOf(objectsOf(blocks).map(actionOf)) : undefined,
+      ),
+    ),
+    live: from(list.source, (resource) => itemsOf(list.live(resource))),
+    writes: { [list.event]: sets(list.parameter) },
+    judge,
+    secretRisk: 'high',
+    restore: eachItem(
+      list.grants,
+      async (target, { expected }) => {
+        const live = list.live(await readNow(list.source, target)) ?? [];
+        return list.send(
+          target,
+          ((expected?.written ?? []) as unknown as Action[]).map((action) => keepingSecret(action, live)),
+        );
+      },
+      {
+        widens: () => true,
+        losesSecret: ({ expected, actual }) => ![undefined, clientOf(expected)].includes(clientOf(actual)),
+        refuse: ({ expected }) =>
+          stepOf(expected, /^authenticate-cognito$/) &&
+          refusal('not-revertible', "Writing a Cognito action takes the right to read its client's secret."),
+      },
+    ),
+  };
+}

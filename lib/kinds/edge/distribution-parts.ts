@@ -1,0 +1,126 @@
+import type { DefaultCacheBehavior, DistributionConfig } from '@aws-sdk/client-cloudfront';
+import { canonical, type Json, type JsonObject, listOf, objectOf, objectsOf, textsOf } from '../../json.js';
+import { type Judgement, judged } from '../../risk.js';
+import type { Change, Item } from '../kind.js';
+import { blockOf, itemOf } from './shared.js';
+
+export function statedOrigins(blocks: Json): Item[] {
+  return objectsOf(blocks).map((origin) =>
+    itemOf(String(origin.origin_id), {
+      domain: String(origin.domain_name).toLowerCase(),
+      path: origin.origin_path,
+      access_control: origin.origin_access_control_id,
+      access_identity: blockOf(origin.s3_origin_config)?.origin_access_identity,
+      protocol: blockOf(origin.custom_origin_config)?.origin_protocol_policy,
+    }),
+  );
+}
+
+export function liveOrigins({ Origins }: DistributionConfig): Item[] {
+  return (Origins?.Items ?? []).map((origin) =>
+    itemOf(String(origin.Id), {
+      domain: origin.DomainName?.toLowerCase(),
+      path: origin.OriginPath,
+      access_control: origin.OriginAccessControlId,
+      access_identity: origin.S3OriginConfig?.OriginAccessIdentity,
+      protocol: origin.CustomOriginConfig?.OriginProtocolPolicy,
+    }),
+  );
+}
+
+export function judgeOrigin({ expected, actual }: Change): Judgement {
+  if (!expected) return judged('medium', 'Origin added', 'It can serve content from somewhere that its code lacks.');
+  if (!actual) return judged('medium', 'Origin removed', 'Nothing is served from it any longer.');
+  const [before, after] = [objectOf(expected.value), objectOf(actual.value)];
+  if (before.domain !== after.domain || before.path !== after.path)
+    return judged('high', 'Origin changed', "Content comes from somewhere else, and viewers' requests go there.");
+  return before.protocol === 'https-only' && after.protocol !== 'https-only'
+    ? judged('high', 'Origin reached without TLS', 'Requests can travel to the origin unencrypted.')
+    : judged('medium', 'Origin access changed', 'CloudFront reaches the origin in another way, which it may refuse.');
+}
+
+function headerItem(origin: unknown, name: unknown, value: unknown): Item {
+  const key = `${origin} ${String(name).toLowerCase()}`;
+  return { key, value: String(value ?? ''), text: [key] };
+}
+
+export function statedHeaders(blocks: Json): Item[] {
+  return objectsOf(blocks).flatMap((origin) =>
+    objectsOf(origin.custom_header).map(({ name, value }) => headerItem(origin.origin_id, name, value)),
+  );
+}
+
+export function liveHeaders({ Origins }: DistributionConfig): Item[] {
+  return (Origins?.Items ?? []).flatMap(({ Id, CustomHeaders }) =>
+    (CustomHeaders?.Items ?? []).map(({ HeaderName, HeaderValue }) => headerItem(Id, HeaderName, HeaderValue)),
+  );
+}
+
+/** Of a cache behaviour, what decides who is served and from where. How long it is cached for is left out. */
+export function statedBehaviour(block: JsonObject): JsonObject {
+  const functions = [...objectsOf(block.function_association), ...objectsOf(block.lambda_function_association)];
+  return {
+    origin: block.target_origin_id ?? null,
+    methods: textsOf(block.allowed_methods),
+    signers: [...textsOf(block.trusted_key_groups), ...textsOf(block.trusted_signers)],
+    functions: functions.map((one) => `${one.event_type} ${one.function_arn ?? one.lambda_arn}`),
+  };
+}
+
+export function liveBehaviour(behaviour: Partial<DefaultCacheBehavior> = {}): JsonObject {
+  const { FunctionAssociations: functions, LambdaFunctionAssociations: lambdas } = behaviour;
+  return {
+    origin: behaviour.TargetOriginId ?? null,
+    methods: behaviour.AllowedMethods?.Items ?? [],
+    signers: [...(behaviour.TrustedKeyGroups?.Items ?? []), ...(behaviour.TrustedSigners?.Items ?? [])],
+    functions: [
+      ...(functions?.Items ?? []).map(({ EventType, FunctionARN }) => `${EventType} ${FunctionARN}`),
+      ...(lambdas?.Items ?? []).map(({ EventType, LambdaFunctionARN }) => `${EventType} ${LambdaFunctionARN}`),
+    ],
+  };
+}
+
+/** The first path that matches is used, so their order is an item too. A path has no spaces, so its key is free. */
+function withOrder(items: Item[]): Item[] {
+  const order = items.map(({ key }) => key).join(' ');
+  return items.length > 1 ? [...items, { key: ORDER, value: order, text: [`${ORDER}: ${order}`] }] : items;
+}
+
+const ORDER = 'order of paths';
+
+export function statedPaths(blocks: Json): Item[] {
+  return withOrder(
+    objectsOf(blocks).map((block) =>
+      itemOf(String(block.path_pattern), { ...statedBehaviour(block), viewers: block.viewer_protocol_policy }),
+    ),
+  );
+}
+
+export function livePaths({ CacheBehaviors }: DistributionConfig): Item[] {
+  return withOrder(
+    (CacheBehaviors?.Items ?? []).map((one) =>
+      itemOf(String(one.PathPattern), { ...liveBehaviour(one), viewers: one.ViewerProtocolPolicy }),
+    ),
+  );
+}
+
+export function judgeBehaviour({ expected, actual }: Change): Judgement {
+  if ((expected ?? actual)?.key === ORDER)
+    return judged('medium', 'Order of cache behaviours changed', 'Another behaviour may now match a request first.');
+  if (!expected || !actual)
+    return judged(
+      'high',
+      `Cache behaviour ${actual ? 'added' : 'removed'}`,
+      'Its path is served under other rules, which may not ask for a signature or for HTTPS.',
+    );
+  const [before, after] = [objectOf(expected.value), objectOf(actual.value)];
+  if (before.signers && !after.signers)
+    return judged('critical', 'Signed requests no longer required', 'Anyone can fetch what was private.');
+  if (before.signers && listOf(after.signers).some((signer) => !listOf(before.signers).includes(signer)))
+    return judged('high', 'Signer added', 'Other keys can now sign requests for private content.');
+  if (after.viewers === 'allow-all' && before.viewers !== 'allow-all')
+    return judged('high', 'Plain HTTP allowed', 'Viewers can be served without encryption.');
+  return before.origin !== after.origin || canonical(before.functions) !== canonical(after.functions)
+    ? judged('high', 'Cache behaviour changed', 'Requests go to another origin, or through other code.')
+    : judged('medium', 'Cache behaviour changed', 'It accepts other requests than its code says.');
+}

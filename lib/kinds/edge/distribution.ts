@@ -1,0 +1,238 @@
+import type {
+  DistributionConfig,
+  GeoRestrictionType,
+  MinimumProtocolVersion,
+  ViewerProtocolPolicy,
+} from '@aws-sdk/client-cloudfront';
+import { isTrue, type Json, objectOf, textOf, textsOf } from '../../json.js';
+import { refusal } from '../../revert/refusal.js';
+import { judged } from '../../risk.js';
+import { access, behaviour, type Concern, headline, protection, ranked, running } from '../concerns.js';
+import { attribute, main, sets } from '../declare.js';
+import type { Item, Kind, Setting } from '../kind.js';
+import { type Plain, plainSettings, type Update } from '../plain.js';
+import { readNow } from '../restore.js';
+import { from, oneByOne } from '../source.js';
+import { cloudFront, cloudFrontArn, ownId } from './cloudfront.js';
+import {
+  judgeBehaviour,
+  judgeOrigin,
+  liveBehaviour,
+  liveHeaders,
+  liveOrigins,
+  livePaths,
+  statedBehaviour,
+  statedHeaders,
+  statedOrigins,
+  statedPaths,
+} from './distribution-parts.js';
+import { blockOf, itemOf, tlsPolicy, withCautions } from './shared.js';
+import { wafArn } from './waf.js';
+
+const TYPE = 'aws_cloudfront_distribution';
+const DISTRIBUTION_ARN = cloudFrontArn('distribution');
+
+type Config = DistributionConfig & { ETag?: string };
+type Edit = (live: DistributionConfig) => Partial<DistributionConfig>;
+
+const configs = oneByOne<Config>(
+  { actions: ['cloudfront:GetDistributionConfig'], resource: DISTRIBUTION_ARN },
+  'NoSuchDistribution',
+  async (aws, Id) => {
+    const { DistributionConfig, ETag } = await (await cloudFront({ aws })).getDistributionConfig({ Id });
+    if (!DistributionConfig) throw new Error('the answer has no configuration');
+    return { ...DistributionConfig, ETag };
+  },
+);
+
+/** The call replaces everything. The ETag makes it fail if anyone has written since this read. */
+const update: Update<Edit> = {
+  event: 'UpdateDistribution',
+  grants: [
+    { actions: ['cloudfront:UpdateDistribution'], resource: DISTRIBUTION_ARN },
+    // CloudFront checks that the caller can see the web ACL.
+    { actions: ['wafv2:GetWebACL'], resource: wafArn('*/webacl/*') },
+  ],
+  async send(target, edit) {
+    const { ETag, ...live } = await readNow(configs, target);
+    const DistributionConfig = { ...live, ...edit(live) };
+    return (await cloudFront(target)).updateDistribution({ Id: target.id, IfMatch: ETag, DistributionConfig });
+  },
+};
+
+// Every call carries the whole configuration, which is compared only in part, so it is left to be attributed as well.
+const writes = { UpdateDistribution: sets('id'), UpdateDistributionWithStagingConfig: sets('id') };
+
+function setting(plain: Plain<Config, Edit>): Setting {
+  const made = plainSettings(TYPE, configs, update)(plain);
+  return { ...made, writes: { ...made.writes, ...writes } };
+}
+
+function itemSet(
+  label: string,
+  name: string,
+  stated: (blocks: Json) => Item[],
+  live: (config: Config) => Item[],
+  judge: Setting['judge'],
+): Setting {
+  const declared = { [TYPE]: attribute(name, stated) };
+  return { label, parts: 'whole', declared, live: from(configs, live), writes, judge, secretRisk: 'high' };
+}
+
+function statedCertificate(blocks: Json | undefined): string | undefined {
+  return textOf(blockOf(blocks)?.acm_certificate_arn) ?? textOf(blockOf(blocks)?.iam_certificate_id);
+}
+
+function liveCertificate({ ViewerCertificate: shown }: Config): string | undefined {
+  return textOf(shown?.ACMCertificateArn) ?? textOf(shown?.IAMCertificateId);
+}
+
+function restriction(type: Json | undefined, locations: string[] = []): object | null {
+  return textOf(type) && type !== 'none' ? { type, locations } : null;
+}
+
+/** Whether some country is served under `inner` and not under `outer`. */
+function servesMore(inner: Json | undefined, outer: Json | undefined): boolean {
+  const [one, other] = [objectOf(inner), objectOf(outer)];
+  if (one.type !== other.type) return other.type !== undefined;
+  const [longer, shorter] = one.type === 'whitelist' ? [one, other] : [other, one];
+  return textsOf(longer.locations).some((country) => !textsOf(shorter.locations).includes(country));
+}
+
+const geography: Concern = {
+  judge: (label, declared, live) =>
+    servesMore(live, declared)
+      ? judged('high', headline(label, declared, live), 'It serves countries that its code shuts out.')
+      : judged('medium', headline(label, declared, live), 'Nothing is more exposed, but some viewers are shut out.'),
+  widens: servesMore,
+  worst: 'high',
+};
+
+export const distribution: Kind = {
+  name: 'cloudfront-distribution',
+  label: 'CloudFront distribution',
+  service: 'cloudfront',
+  regional: false,
+  entries: { [TYPE]: main('id') },
+  targets: ownId('distribution'),
+  creates: ['CreateDistribution', 'CreateDistributionWithTags'],
+  deletes: ['DeleteDistribution'],
+  settings: {
+    enabled: setting({
+      label: 'distribution',
+      attribute: 'enabled',
+      live: ({ Enabled }) => Enabled,
+      otherwise: false,
+      concern: running('high', 'It serves nothing.'),
+      put: (enabled) => () => ({ Enabled: isTrue(enabled) }),
+    }),
+    web_acl_id: setting({
+      label: 'web ACL',
+      attribute: 'web_acl_id',
+      live: ({ WebACLId }) => WebACLId,
+      writes: ['AssociateDistributionWebACL', 'DisassociateDistributionWebACL'],
+      concern: protection('high', 'Requests no longer pass through the firewall that its code names.'),
+      put: (id) => () => ({ WebACLId: textOf(id) ?? '' }),
+    }),
+    viewer_protocol_policy: setting({
+      label: 'viewer protocol policy',
+      attribute: 'default_cache_behavior.viewer_protocol_policy',
+      live: ({ DefaultCacheBehavior }) => DefaultCacheBehavior?.ViewerProtocolPolicy,
+      concern: protection(
+        'high',
+        'Viewers can send requests without encryption.',
+        ranked('allow-all', 'redirect-to-https', 'https-only'),
+      ),
+      put:
+        (policy) =>
+        ({ DefaultCacheBehavior: live }) => ({
+          DefaultCacheBehavior: live && { ...live, ViewerProtocolPolicy: policy as ViewerProtocolPolicy },
+        }),
+    }),
+    minimum_protocol_version: withCautions(
+      setting({
+        label: 'TLS policy',
+        attribute: 'viewer_certificate.minimum_protocol_version',
+        // CloudFront's own certificate comes with a policy that cannot be chosen.
+        stated: (name, all) => (statedCertificate(all.viewer_certificate) ? textOf(name) : undefined),
+        live: (config) => liveCertificate(config) && config.ViewerCertificate?.MinimumProtocolVersion,
+        concern: tlsPolicy((name) => Number(/^TLSv(1(\.\d)?)/.exec(name)?.[1] ?? 0)),
+        put: (name) => (live) => ({
+          ViewerCertificate: { ...live.ViewerCertificate, MinimumProtocolVersion: name as MinimumProtocolVersion },
+        }),
+      }),
+      {
+        refuse: ({ actual }) =>
+          actual ? undefined : refusal('not-revertible', "It now uses CloudFront's own certificate."),
+      },
+    ),
+    viewer_certificate: setting({
+      label: 'certificate',
+      attribute: 'viewer_certificate',
+      stated: (blocks) => statedCertificate(blocks) ?? null,
+      live: liveCertificate,
+      concern: behaviour('Viewers are shown another certificate, which they may not accept.'),
+    }),
+    aliases: setting({
+      label: 'domain name list',
+      attribute: 'aliases',
+      stated: (names) => textsOf(names).map((name) => name.toLowerCase()),
+      live: ({ Aliases }) => Aliases?.Items?.map((name) => name.toLowerCase()),
+      concern: behaviour('It answers to other names than its code says.'),
+    }),
+    restrictions: setting({
+      label: 'geographic restriction',
+      attribute: 'restrictions.geo_restriction',
+      stated: (blocks) => restriction(blockOf(blocks)?.restriction_type, textsOf(blockOf(blocks)?.locations)),
+      live: ({ Restrictions: all }) => restriction(all?.GeoRestriction?.RestrictionType, all?.GeoRestriction?.Items),
+      concern: geography,
+      put(value) {
+        const { type = 'none', locations } = objectOf(value);
+        const Items = textsOf(locations);
+        const GeoRestriction = { RestrictionType: type as GeoRestrictionType, Quantity: Items.length, Items };
+        return () => ({ Restrictions: { GeoRestriction } });
+      },
+    }),
+    // Turning it on takes the right to rewrite the bucket's ACL.
+    logging_config: setting({
+      label: 'access logging',
+      attribute: 'logging_config',
+      stated(blocks) {
+        const { bucket, prefix } = blockOf(blocks) ?? {};
+        return bucket ? { bucket, prefix } : null;
+      },
+      live: ({ Logging: logs }) => (logs?.Enabled && logs.Bucket ? { bucket: logs.Bucket, prefix: logs.Prefix } : null),
+      concern: protection('high', 'Requests are no longer logged where its code says.'),
+    }),
+    default_root_object: setting({
+      label: 'root object',
+      attribute: 'default_root_object',
+      live: ({ DefaultRootObject }) => DefaultRootObject,
+      concern: access('medium', 'Its root shows something else. With none, a bucket may list its contents.'),
+      put: (name) => () => ({ DefaultRootObject: String(name ?? '') }),
+    }),
+    origin: itemSet('origin', 'origin', statedOrigins, liveOrigins, judgeOrigin),
+    custom_header: {
+      ...itemSet('origin header', 'origin', statedHeaders, liveHeaders, () =>
+        judged('medium', 'Origin header changed', 'The origin may no longer recognise CloudFront.'),
+      ),
+      secretRisk: 'medium',
+      isSecret: () => true,
+    },
+    default_cache_behavior: itemSet(
+      'default cache behaviour',
+      'default_cache_behavior',
+      (blocks) => [itemOf('', statedBehaviour(blockOf(blocks) ?? {}))],
+      ({ DefaultCacheBehavior }) => [itemOf('', liveBehaviour(DefaultCacheBehavior))],
+      judgeBehaviour,
+    ),
+    ordered_cache_behavior: itemSet(
+      'cache behaviour',
+      'ordered_cache_behavior',
+      statedPaths,
+      livePaths,
+      judgeBehaviour,
+    ),
+  },
+  consolePath: (id) => `cloudfront/v4/home#/distributions/${id}`,
+};

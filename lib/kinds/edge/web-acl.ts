@@ -1,0 +1,128 @@
+import type { UpdateWebACLRequest, WebACL } from '@aws-sdk/client-wafv2';
+import { objectOf } from '../../json.js';
+import { type Refusal, refusal } from '../../revert/refusal.js';
+import { judged } from '../../risk.js';
+import { attribute, main, part, sets } from '../declare.js';
+import type { Change, Item, Kind } from '../kind.js';
+import { atOnce, eachItem, readNow, type Target } from '../restore.js';
+import { from, oneByOne } from '../source.js';
+import { itemOf } from './shared.js';
+import { keysOf, WAF_MISSING, waf, wafArn, wafTargets } from './waf.js';
+import {
+  actionOf,
+  groupAssociation,
+  isSameBut,
+  judgeRule,
+  ownRules,
+  ruleItem,
+  separateRule,
+  strictness,
+} from './web-acl-rules.js';
+
+const acls = oneByOne(
+  { actions: ['wafv2:GetWebACL'], resource: wafArn('*/webacl/*') },
+  WAF_MISSING,
+  async (aws, arn, region) => (await waf({ aws, region })).getWebACL(keysOf(arn)),
+);
+
+// The call is also authorised against each IP set, pattern set and rule group that the rules name.
+const UPDATE = [{ actions: ['wafv2:UpdateWebACL'], resource: wafArn('*') }];
+
+/** The call replaces everything. The lock token makes it fail if anyone has written since this read. */
+async function update(target: Target, edit: (live: Partial<WebACL>) => Partial<WebACL>): Promise<unknown> {
+  const { WebACL: live = {} as Partial<WebACL>, LockToken } = await readNow(acls, target);
+  const request = {
+    ...live,
+    Description: live.Description || undefined,
+    ...edit(live),
+    ...keysOf(target.id),
+    LockToken,
+  };
+  return (await waf(target)).updateWebACL(request as UpdateWebACLRequest);
+}
+
+function actionFor(item: Item | undefined): object {
+  const name = String(objectOf(item?.value).action);
+  return { [name.charAt(0).toUpperCase() + name.slice(1)]: {} };
+}
+
+/** Anything more than a bare action would have to be rebuilt from, or would overwrite, what is not compared. */
+function refuseAllButAction(change: Change): Refusal | undefined {
+  const isBare = (item: Item | undefined): boolean =>
+    item !== undefined && !item.sealed && !objectOf(item.value).customised;
+  return isBare(change.expected) && isBare(change.actual) && isSameBut(['action'], change)
+    ? undefined
+    : refusal('not-revertible', 'Only a change from one plain action to another can be put back.');
+}
+
+const cautions = {
+  refuse: refuseAllButAction,
+  widens: ({ expected, actual }: Change): boolean => strictness(expected) < strictness(actual),
+};
+
+// Every call carries all of the rules, which are compared only in part, so it is left to be attributed as well.
+const writes = { UpdateWebACL: sets('id') };
+
+export const webAcl: Kind = {
+  name: 'wafv2-web-acl',
+  label: 'web ACL',
+  service: 'wafv2',
+  regional: true,
+  entries: {
+    aws_wafv2_web_acl: main('arn'),
+    aws_wafv2_web_acl_rule: part('web_acl_arn'),
+    aws_wafv2_web_acl_rule_group_association: part('web_acl_arn'),
+  },
+  targets: wafTargets,
+  creates: ['CreateWebACL'],
+  deletes: ['DeleteWebACL'],
+  settings: {
+    default_action: {
+      label: 'default action',
+      parts: 'whole',
+      declared: { aws_wafv2_web_acl: attribute('default_action', (blocks) => [itemOf('', actionOf(blocks))]) },
+      live: from(acls, ({ WebACL }) => [itemOf('', actionOf(WebACL?.DefaultAction))]),
+      writes,
+      judge: ({ expected, actual }) =>
+        strictness(actual) < strictness(expected)
+          ? judged('critical', 'Requests now allowed by default', 'Whatever no rule blocks now gets through.')
+          : judged('medium', 'Default action changed', 'Nothing more is let in, but wanted requests may be refused.'),
+      secretRisk: 'high',
+      restore: eachItem(
+        UPDATE,
+        (target, { expected }) => update(target, () => ({ DefaultAction: actionFor(expected) })),
+        cautions,
+      ),
+    },
+    rule: {
+      label: 'rule',
+      parts: 'extra',
+      declared: {
+        aws_wafv2_web_acl: ownRules,
+        aws_wafv2_web_acl_rule: separateRule,
+        aws_wafv2_web_acl_rule_group_association: groupAssociation,
+      },
+      live: from(acls, ({ WebACL }) => (WebACL?.Rules ?? []).map(ruleItem)),
+      writes,
+      judge: judgeRule,
+      secretRisk: 'high',
+      restore: atOnce(
+        UPDATE,
+        (target, _, changes) =>
+          update(target, ({ Rules = [] }) => ({
+            Rules: Rules.map((rule) => {
+              const wanted = changes.find(({ expected }) => expected?.key === rule.Name)?.expected;
+              return wanted
+                ? { ...rule, [rule.OverrideAction ? 'OverrideAction' : 'Action']: actionFor(wanted) }
+                : rule;
+            }),
+          })),
+        cautions,
+      ),
+    },
+  },
+  consolePath(arn, region) {
+    const { Scope, Name, Id } = keysOf(arn);
+    return `wafv2/homev2/web-acl/${Name}/${Id}/overview?region=${Scope === 'CLOUDFRONT' ? 'global' : region}`;
+  },
+};
