@@ -160,6 +160,45 @@ test("an ECS cluster's Container Insights is compared and put back", async () =>
   expect(inputsOf(aws, 'UpdateClusterSettings')).toEqual([{ cluster: 'main', settings: insights('enhanced') }]);
 });
 
+const TEMPLATE = 'lt-0000000a';
+const NODES = arn('eks', 'nodegroup/main/nodes/1');
+
+test.each([
+  [
+    'aws_launch_template.web',
+    { id: TEMPLATE, arn: arn('ec2', `launch-template/${TEMPLATE}`) },
+    (team) => ({
+      DescribeLaunchTemplates: () =>
+        `<R><launchTemplates><item><tagSet><item><key>Team</key><value>${team()}</value></item></tagSet></item></launchTemplates></R>`,
+      DescribeLaunchTemplateVersions: () => '<R><launchTemplateVersionSet/></R>',
+    }),
+    ['CreateTags', '<R><return>true</return></R>', { Resources: [TEMPLATE], Tags: [{ Key: 'Team', Value: 'web' }] }],
+  ],
+  [
+    'aws_eks_node_group.nodes',
+    { id: 'main:nodes', arn: NODES, cluster_name: 'main', node_group_name: 'nodes' },
+    (team) => ({ DescribeNodegroup: () => ({ nodegroup: { nodegroupArn: NODES, tags: { Team: team() } } }) }),
+    ['TagResource', {}, { resourceArn: NODES, tags: { Team: 'web' } }],
+  ],
+])('a tag of %s is compared and put back', async (address, attributes, reads, [write, answer, input]) => {
+  let team = 'web';
+  const aws = await standIn(
+    { [address]: { ...attributes, tags: { Team: team } } },
+    {
+      ...reads(() => team),
+      [write]() {
+        team = 'web';
+        return answer;
+      },
+    },
+  );
+  expect(await aws.differences()).toEqual([]);
+  team = 'other';
+  expect(await aws.differences()).toEqual([`${address} tags low`]);
+  expect(await aws.revert(address)).toMatchObject({ outcome: 'reverted' });
+  expect(inputsOf(aws, write)).toEqual([input]);
+});
+
 const SERVICE = 'aws_ecs_service.api';
 const service = { id: arn('ecs', 'service/api'), name: 'api', cluster: 'blue', task_definition: 'api:7' };
 

@@ -2,6 +2,7 @@ import { ApplicationAutoScaling } from '@aws-sdk/client-application-auto-scaling
 import { AutoScaling } from '@aws-sdk/client-auto-scaling';
 import { EC2 } from '@aws-sdk/client-ec2';
 import { ECS } from '@aws-sdk/client-ecs';
+import { EKS } from '@aws-sdk/client-eks';
 import { Lambda } from '@aws-sdk/client-lambda';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ACCOUNT, startEmulator } from '../../lab/emulator.js';
@@ -133,6 +134,29 @@ test("a scan reports a task count outside its scaler's range", async () => {
   const { change, scanned } = await setUp(service(true));
   await change(0);
   expect(await scanned()).toMatchObject([{ differences: [{ setting: 'desired_count', actual: '0' }] }]);
+});
+
+test("a node group's desired size is drift when a person changes it, and never in a scan", async () => {
+  const { core, change, scanned } = await setUp(async (state, name) => {
+    const client = emulator.aws.client(EKS);
+    const names = { clusterName: name, nodegroupName: 'nodes' };
+    const role = `arn:aws:iam::${ACCOUNT}:role/nodes`;
+    await client.createCluster({ name, roleArn: role, resourcesVpcConfig: {} });
+    const scalingConfig = { minSize: 1, maxSize: 5, desiredSize: 2 };
+    const { nodegroup } = await client.createNodegroup({ ...names, nodeRole: role, subnets: ['a'], scalingConfig });
+    state.entries['aws_eks_node_group.nodes'] = {
+      ...{ id: `${name}:nodes`, arn: nodegroup.nodegroupArn, cluster_name: name, node_group_name: 'nodes' },
+      scaling_config: [{ min_size: 1, max_size: 5, desired_size: 2 }],
+    };
+    return async (desiredSize) => {
+      await client.updateNodegroupConfig({ ...names, scalingConfig: { desiredSize } });
+      const request = { name, nodegroupName: 'nodes', scalingConfig: { desiredSize } };
+      return { call: 'eks:UpdateNodegroupConfig', request };
+    };
+  });
+  await core.hear(await change(1));
+  expect(core.alerts()).toMatchObject([{ finding: { differences: [{ setting: 'desired_size', actual: '1' }] } }]);
+  expect(await scanned()).toEqual([]);
 });
 
 test('a changed variable shows its name, and neither value', async () => {

@@ -35,10 +35,7 @@ const insightsSetting = plainSettings(TYPE, clusters, {
 
 const putProviders: Update<Partial<PutClusterCapacityProvidersRequest>> = {
   event: 'PutClusterCapacityProviders',
-  grants: [CLUSTER_ARN, arnOf('ecs', 'capacity-provider/*')].map((resource) => ({
-    actions: ['ecs:PutClusterCapacityProviders'],
-    resource,
-  })),
+  grants: [{ actions: ['ecs:PutClusterCapacityProviders'], resource: CLUSTER_ARN }],
   async send(target, patch) {
     const { capacityProviders = [], defaultCapacityProviderStrategy = [] } = await readNow(clusters, target);
     const both = { capacityProviders, defaultCapacityProviderStrategy, ...patch };

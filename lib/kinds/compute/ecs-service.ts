@@ -4,7 +4,7 @@ import { awsCode, calling } from '../../aws/failure.js';
 import { isTrue, type Json, type JsonObject, objectsOf, textOf, textsOf } from '../../json.js';
 import { groupBy } from '../../lists.js';
 import { api, arnOf, everyPage } from '../api.js';
-import { access, behaviour, capacity, exposure, protection } from '../concerns.js';
+import { access, capacity, exposure, protection } from '../concerns.js';
 import type { Kind } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
 import { readNow } from '../restore.js';

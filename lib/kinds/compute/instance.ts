@@ -55,11 +55,9 @@ const modifyMetadata: Update<Partial<ModifyInstanceMetadataOptionsRequest>> = {
   event: 'ModifyInstanceMetadataOptions',
   grants: [{ actions: ['ec2:ModifyInstanceMetadataOptions'], resource: INSTANCE_ARN }],
   async send(target, patch) {
-    // Tokens can only be set together with the endpoint's state.
-    const { HttpEndpoint, HttpTokens, HttpPutResponseHopLimit } =
-      (await readNow(instances, target)).MetadataOptions ?? {};
-    const options = { HttpEndpoint, HttpTokens, HttpPutResponseHopLimit, ...patch };
-    return (await ec2(target)).modifyInstanceMetadataOptions({ ...options, InstanceId: target.id });
+    // Some options are only accepted together, so the others are repeated.
+    const { State: _, ...live } = (await readNow(instances, target)).MetadataOptions ?? {};
+    return (await ec2(target)).modifyInstanceMetadataOptions({ ...live, ...patch, InstanceId: target.id });
   },
 };
 

@@ -107,7 +107,6 @@ export const containerCases = [
     { removeTaints: [TAINT] },
     { addOrUpdateTaints: [TAINT] },
   ),
-  ['aws_eks_node_group.full tags low', tagEks('aws_eks_node_group.full')],
 
   [
     'aws_ecs_service.min existence high',
@@ -127,8 +126,8 @@ export const containerReads = {
   aws_ecs_service: async (world, { cluster }) => {
     const { services } = await ecs(world).describeServices({ cluster, services: ['api'], include: ['TAGS'] });
     const [{ desiredCount, enableExecuteCommand, deploymentConfiguration, networkConfiguration, tags }] = services;
-    return { desiredCount, enableExecuteCommand, deploymentConfiguration, networkConfiguration, tags };
+    const limits = { minimumHealthyPercent: 100, maximumPercent: 200, ...deploymentConfiguration };
+    return { desiredCount, enableExecuteCommand, limits, networkConfiguration, tags };
   },
   aws_eks_cluster: (world, { name }) => eks(world).describeCluster({ name }),
-  aws_eks_node_group: (world) => eks(world).describeNodegroup(NODES),
 };
