@@ -132,6 +132,12 @@ describe('an Auto Scaling group', () => {
     expect(inputsOf(aws, 'UpdateAutoScalingGroup')).toEqual([]);
   });
 
+  test('is not shrunk back to its desired capacity', async () => {
+    const aws = await standIn(group({ desired_capacity: 2 }), sized('<DesiredCapacity>5</DesiredCapacity>'));
+    expect(await aws.differences()).toEqual([`${GROUP} desired_capacity low`]);
+    expect(await aws.revert(GROUP)).toMatchObject({ steps: [], refusals: [{ code: 'not-revertible' }] });
+  });
+
   test('may lose an action that was to run once', async () => {
     const action = { id: 'a', autoscaling_group_name: 'web', scheduled_action_name: 'a', recurrence: '', min_size: 1 };
     const { findings, unchecked } = await (await standIn({ 'aws_autoscaling_schedule.a': action }, {})).scan();

@@ -120,8 +120,6 @@ export const ec2Cases = [
     },
   ],
 
-  // First, since the emulator fails to launch an instance once the group has been updated.
-  oneWay('aws_autoscaling_group.full desired_capacity low', resize, 3, 2),
   ['aws_autoscaling_group.full max_size low', group({ MaxSize: 8 })],
   ['aws_autoscaling_group.full min_size medium', group({ MinSize: 0 })],
   ['aws_autoscaling_group.full desired_capacity medium', resize(1)],
