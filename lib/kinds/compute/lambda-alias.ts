@@ -1,5 +1,5 @@
 import type { UpdateAliasRequest } from '@aws-sdk/client-lambda';
-import { objectOf, textOf, textsOf } from '../../json.js';
+import { textOf, textsOf } from '../../json.js';
 import { access, cosmetic } from '../concerns.js';
 import type { Kind } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
@@ -59,7 +59,9 @@ export const lambdaAlias: Kind = {
       live: ({ RoutingConfig }) => RoutingConfig?.AdditionalVersionWeights,
       parameter: 'routingConfig',
       concern: access('medium', 'Another share of its callers now runs a second version.'),
-      put: (weights) => ({ RoutingConfig: { AdditionalVersionWeights: objectOf(weights) as Record<string, number> } }),
+      put: (weights) => ({
+        RoutingConfig: { AdditionalVersionWeights: weights as Record<string, number> | undefined },
+      }),
     }),
     description: setting({
       label: 'description',
