@@ -93,4 +93,6 @@ resource "aws_cloudfront_distribution" "full" {
     ssl_support_method       = "sni-only"
     minimum_protocol_version = "TLSv1.2_2021"
   }
+  # The emulator reads this back as true beside any certificate.
+  lifecycle { ignore_changes = [viewer_certificate[0].cloudfront_default_certificate] }
 }

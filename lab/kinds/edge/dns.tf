@@ -70,9 +70,10 @@ resource "aws_route53_record" "wildcard" {
 }
 
 resource "aws_route53_health_check" "min" {
-  type       = "TCP"
-  ip_address = "192.0.2.1"
-  port       = 22
+  type             = "TCP"
+  ip_address       = "192.0.2.1"
+  port             = 22
+  request_interval = 30
 }
 
 resource "aws_route53_health_check" "full" {

@@ -22,7 +22,10 @@ const acl = (name, edit) => async (world) => {
 };
 const rule = (name, ruleName, patch) =>
   acl(name, ({ Rules }) => ({ Rules: Rules.map((one) => (one.Name === ruleName ? { ...one, ...patch } : one)) }));
-const limit = (Limit) => rule('full', 'rate', { Statement: { RateBasedStatement: { Limit, AggregateKeyType: 'IP' } } });
+const limit = (Limit) =>
+  rule('full', 'rate', {
+    Statement: { RateBasedStatement: { Limit, AggregateKeyType: 'IP', EvaluationWindowSec: 300 } },
+  });
 const ipSet = (name, patch) => async (world) => {
   const keys = keysOf(world, `aws_wafv2_ip_set.${name}`);
   const { IPSet, LockToken } = await waf(world).getIPSet(keys);
