@@ -49,7 +49,11 @@ export const instanceInterface: Kind = {
     aws_instance: {
       main: true,
       // An interface that is brought to the instance has an entry of its own, which this one only echoes.
-      ids: (all) => (objectsOf(all.network_interface).length > 0 ? [] : textsOf(all.primary_network_interface_id)),
+      ids: (all) =>
+        objectsOf(all.network_interface).length > 0 ||
+        objectsOf(all.primary_network_interface)[0]?.delete_on_termination === false
+          ? []
+          : textsOf(all.primary_network_interface_id),
     },
     aws_network_interface_sg_attachment: part('network_interface_id'),
   },

@@ -18,7 +18,8 @@ const TYPE = 'aws_lambda_event_source_mapping';
 const MAPPING_ARN = arnOf('lambda', 'event-source-mapping:*');
 
 function mappingUnless(...unsettled: string[]): Source<EventSourceMappingConfiguration> {
-  const grant = { actions: ['lambda:GetEventSourceMapping'], resource: MAPPING_ARN };
+  // Once a mapping is gone, Lambda authorises the call against `*`.
+  const grant = { actions: ['lambda:GetEventSourceMapping'], resource: '*' };
   return oneByOne<EventSourceMappingConfiguration>(grant, NOT_FOUND, async (aws, UUID, region) => {
     const mapping = await (await lambda({ aws, region })).getEventSourceMapping({ UUID });
     if (unsettled.includes(mapping.State ?? '')) throw stillChanging('the mapping');

@@ -155,7 +155,8 @@ export function policyParts(pattern: RegExp): Record<string, EntryRole> {
   const ids = (attributes: JsonObject): string[] => statedIds(attributes).filter((id) => pattern.test(id));
   return {
     aws_lambda_permission: { main: false, ids },
-    aws_lambda_function_url: { main: false, ids: (url) => (url.authorization_type === 'NONE' ? ids(url) : []) },
+    // The provider leaves a public URL's statements in place when the URL stops being public.
+    aws_lambda_function_url: { main: false, ids },
   };
 }
 

@@ -6,6 +6,7 @@ import { access, behaviour, exposure, protection, ranked } from '../concerns.js'
 import { main, sets } from '../declare.js';
 import type { Kind, Setting } from '../kind.js';
 import { type Plain, plainSettings } from '../plain.js';
+import { readNow } from '../restore.js';
 import { oneByOne } from '../source.js';
 import {
   type Attributes,
@@ -65,8 +66,15 @@ function oneAttribute(
 const securityGroups = plainSettings<LoadBalancer, string[]>(TYPES, balancers, {
   event: 'SetSecurityGroups',
   grants: writing('loadbalancer', 'SetSecurityGroups'),
-  send: async (target, SecurityGroups) =>
-    (await elb(target)).setSecurityGroups({ LoadBalancerArn: target.id, SecurityGroups }),
+  async send(target, SecurityGroups) {
+    // Left out, it would go back to its default.
+    const { EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic: enforce } = await readNow(balancers, target);
+    return (await elb(target)).setSecurityGroups({
+      LoadBalancerArn: target.id,
+      SecurityGroups,
+      EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic: enforce as 'on' | 'off' | undefined,
+    });
+  },
 })({
   label: 'security group list',
   attribute: 'security_groups',

@@ -13,6 +13,8 @@ const READ = [
   'wafv2:GetWebACL',
   'elasticloadbalancing:GetLoadBalancerWebACL',
   'cognito-idp:GetWebACLForResource',
+  'appsync:GetWebACLForResource',
+  'amplify:GetWebACLForResource',
   'apprunner:DescribeWebAclForService',
   'ec2:GetVerifiedAccessInstanceWebAcl',
 ];
