@@ -140,8 +140,11 @@ export async function respond(context: RespondContext, record: TrailRecord): Pro
     );
   }
   // A write that ends a finding was compared after all, with what state said before it absorbed the drift.
-  if (!outcomes.includes('closed') || call.tagging || located.resources.some(({ setsMore }) => setsMore))
-    outcomes.push(await reportUncompared(context, record, leads, located, status));
+  const isFullyCompared =
+    outcomes.includes('closed') && !call.tagging && !located.resources.some(({ setsMore }) => setsMore);
+  // A revert repeats the live values of whatever else its call must carry.
+  const isOwnRevert = byReverter && located.resources.some(({ compared }) => compared);
+  if (!isFullyCompared && !isOwnRevert) outcomes.push(await reportUncompared(context, record, leads, located, status));
   const concerns = [
     ...located.resources.map(({ resource }) => resource.id),
     ...located.attributed.map(({ address }) => address),

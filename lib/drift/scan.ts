@@ -6,7 +6,7 @@ import type { MemoryIndex } from '../indexing/memory.js';
 import type { Resource } from '../kinds/kind.js';
 import { kindNamed } from '../kinds/registry.js';
 import { LiveReads } from '../kinds/source.js';
-import { batches, groupBy, unique } from '../lists.js';
+import { batches, groupBy, unique, uniqueBy } from '../lists.js';
 import { highest, type Risk, worstFirst } from '../risk.js';
 import { factsAbout, isSkipped } from '../rules/match.js';
 import type { Rule } from '../rules/rule.js';
@@ -124,7 +124,13 @@ export async function scan(index: MemoryIndex, context: ScanContext): Promise<Sc
   return {
     checked: results.reduce((sum, { checked }) => sum + checked, 0),
     skipped: results.reduce((sum, { skipped }) => sum + skipped, 0),
-    findings: worstFirst(results.flatMap(({ findings }) => findings)),
+    // An entry can stand for two resources, as an instance's does for its interface, and they go together.
+    findings: worstFirst(
+      uniqueBy(
+        results.flatMap(({ findings }) => findings),
+        ({ state, address, status, id }) => [state, address, status === 'deleted' || id].join(),
+      ),
+    ),
     unchecked: [...results.flatMap(({ unchecked }) => unchecked), ...unsupported],
   };
 }

@@ -1,3 +1,4 @@
+import { termOf } from '../attribution/identifiers.js';
 import { hash } from '../digest.js';
 import { addTo, groupBy, unique } from '../lists.js';
 import type { Entry } from '../state/entry.js';
@@ -20,7 +21,12 @@ interface Manifest {
 /** A digest of the state's contribution to each row. */
 type Shard = Record<string, string>;
 
-const shardOf = (key: string): string => hash(key).charAt(0);
+/** An intent row shares a shard with the name row of its id, so that one changed entry rewrites one shard. */
+function shardOf(key: string): string {
+  const [prefix, rest] = splitKey(key);
+  return hash(prefix === 'intent' ? nameKey(termOf(splitKey(rest)[1])) : key).charAt(0);
+}
+
 const shardKey = (state: string, shard: string): string => rowKey('manifest', state, shard);
 
 function rowsOf(

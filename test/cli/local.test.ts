@@ -35,7 +35,7 @@ describe('inventory', () => {
           address: 'module.db.aws_dynamodb_table.orders',
           type: 'aws_dynamodb_table',
           id: 'orders',
-          coverage: 'attributed',
+          coverage: 'revertible',
         },
         { state: STATE, address: 'aws_iam_role.app', type: 'aws_iam_role', id: 'app', coverage: 'revertible' },
       ],

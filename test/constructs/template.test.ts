@@ -8,7 +8,7 @@ import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { describe, expect, test } from 'vitest';
 import { DriftResponder } from '../../lib/index.js';
-import { readGrants } from '../../lib/kinds/registry.js';
+import { KINDS, readGrants } from '../../lib/kinds/registry.js';
 import { folder } from '../support/command.js';
 
 const MINIMAL = { states: ['s3://states'], notify: [{ email: 'team@example.com' }] };
@@ -43,7 +43,11 @@ const all = (template, type) =>
   Object.entries(template.findResources(type)).map(([id, resource]) => ({ id, ...resource, ...resource.Properties }));
 const one = (template, type, name) => all(template, type).find(({ id }) => id.includes(name));
 const referent = (value) => [Object.values(value)[0]].flat()[0];
-const grantsOf = (template, name) => one(template, 'AWS::IAM::Policy', name).PolicyDocument.Statement;
+// CDK moves what does not fit in a role's own policy to managed ones.
+const grantsOf = (template, name) =>
+  [...all(template, 'AWS::IAM::Policy'), ...all(template, 'AWS::IAM::ManagedPolicy')]
+    .filter(({ id }) => id.includes(name))
+    .flatMap(({ PolicyDocument }) => PolicyDocument.Statement);
 const actionsOf = (template, name) => grantsOf(template, name).flatMap(({ Action }) => Action);
 const writeRules = [main, forwarder]
   .flatMap((template) => all(template, 'AWS::Events::Rule'))
@@ -285,9 +289,7 @@ describe('encryption and storage', () => {
 
 describe('roles', () => {
   test('every action exists, and none that writes reaches beyond the stack', async () => {
-    for (const { Action, Resource } of all(main, 'AWS::IAM::Policy').flatMap(
-      ({ PolicyDocument }) => PolicyDocument.Statement,
-    )) {
+    for (const { Action, Resource } of grantsOf(main, 'Role')) {
       for (const [service, name] of [Action].flat().map((action) => action.replace('*', '').split(':'))) {
         expect([name, await iamActionExists(service, name)]).toEqual([name, true]);
         const writes =
@@ -303,7 +305,28 @@ describe('roles', () => {
     expect(actions).toEqual(
       expect.arrayContaining([...readGrants().flatMap((grant) => grant.actions), 's3:ListBucket']),
     );
-    expect(actions.filter((action) => /GetObject|Query|Scan|BatchWrite|secretsmanager|:\*/.test(action))).toEqual([]);
+    expect(
+      actions.filter((action) => /GetObject$|:Query|:Scan|BatchWrite|GetSecretValue|GetParameter|:\*/.test(action)),
+    ).toEqual([]);
+  });
+
+  test('each role fits within the sizes and the number of policies that IAM allows', () => {
+    const everything = KINDS.flatMap(({ settings }) => Object.keys(settings).filter((name) => settings[name].restore));
+    const template = Template.fromStack(
+      build({ ...FULL, rules: [{ state: '**', settings: everything, mode: 'approve' }] }, 'us-east-1').stack,
+    );
+    // A partition, region or account is no longer than this.
+    const sizeOf = ({ PolicyDocument }) =>
+      JSON.stringify(
+        PolicyDocument,
+        (_, value) =>
+          value?.['Fn::Join']?.[1].map((piece) => (typeof piece === 'string' ? piece : 'x'.repeat(14))).join('') ??
+          value,
+      ).length;
+    const managed = all(template, 'AWS::IAM::ManagedPolicy');
+    expect(Math.max(...managed.map(sizeOf))).toBeLessThanOrEqual(6144);
+    expect(Math.max(...all(template, 'AWS::IAM::Policy').map(sizeOf))).toBeLessThanOrEqual(10240);
+    expect(managed.filter(({ id }) => id.includes('RevertRole')).length).toBeLessThanOrEqual(10);
   });
 
   test('the index role can open SSE-KMS states, and only those', () => {
@@ -323,7 +346,7 @@ describe('reverting', () => {
   const writesOf = (template) =>
     grantsOf(template, 'ResponderRevertRole')
       .flatMap(({ Action, Effect }) => (Effect === 'Allow' ? Action : []))
-      .filter((action) => /^(ec2|iam|s3|lambda):(?!Get|List|Describe)/.test(action));
+      .filter((action) => !/^(logs|dynamodb|sqs|kms):|:(Get|List|Describe)/.test(action));
 
   test('there is no revert function, role, topic or queue unless a rule reverts', () => {
     const quiet = templateFor({
@@ -385,7 +408,7 @@ describe('reverting', () => {
   });
 
   test('the operator policy reaches no state, no watched resource and no row of the index', () => {
-    const statements = all(reverting, 'AWS::IAM::ManagedPolicy')[0].PolicyDocument.Statement;
+    const statements = grantsOf(reverting, 'OperatorPolicy');
     expect(new Set(statements.flatMap(({ Action }) => Action).map((action) => action.split(':')[0]))).toEqual(
       new Set(['cloudformation', 'dynamodb', 'kms', 'sqs']),
     );

@@ -15,6 +15,7 @@ function eachSetting(address, base, read, update, target, rows) {
     const aws = await standIn(
       { [address]: { ...base, ...stated } },
       {
+        GetPolicy: () => ({ Policy: '{"Statement": []}' }),
         [read]: () => ({ FunctionName: 'api', ...live }),
         [update]() {
           live = same;
