@@ -5,7 +5,6 @@ import { capacity, exposure } from '../concerns.js';
 import { main } from '../declare.js';
 import type { Kind } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
-import { deletesData, restoredUnless } from '../restore.js';
 import { batched } from '../source.js';
 import { allMarked, attachedIds, type Deferrable, deferrable, otherParameters, rds, securityGroups } from './common.js';
 import {
@@ -83,18 +82,15 @@ export const dbCluster: Kind = {
       concern: deletionProtection,
       put: (on) => ({ DeletionProtection: on === true }),
     }),
-    backup_retention_period: restoredUnless(
-      setting({
-        label: 'backup retention',
-        attribute: 'backup_retention_period',
-        ...pendingOr('BackupRetentionPeriod'),
-        parameter: 'backupRetentionPeriod',
-        concern: backups,
-        // A continuous backup in AWS Backup takes this over.
-        byDesign: ({ AwsBackupRecoveryPointArn }) => Boolean(AwsBackupRecoveryPointArn),
-      }),
-      deletesData,
-    ),
+    backup_retention_period: setting({
+      label: 'backup retention',
+      attribute: 'backup_retention_period',
+      ...pendingOr('BackupRetentionPeriod'),
+      parameter: 'backupRetentionPeriod',
+      concern: backups,
+      // A continuous backup in AWS Backup takes this over.
+      byDesign: ({ AwsBackupRecoveryPointArn }) => Boolean(AwsBackupRecoveryPointArn),
+    }),
     iam_database_authentication_enabled: setting({
       label: 'IAM authentication',
       attribute: 'iam_database_authentication_enabled',
