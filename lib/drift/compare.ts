@@ -66,7 +66,10 @@ export function entryOf({ state, address }: EntryRef): EntryRef {
 }
 
 export function declarersOf(name: string, setting: Setting, claims: readonly Claim[]): Claim[] {
-  const declaring = claims.filter((claim) => name in claim.settings);
+  const hasOwnParent = claims.some(({ main, type }) => main && type !== setting.echoedBy);
+  const declaring = claims.filter(
+    (claim) => name in claim.settings && !(hasOwnParent && claim.type === setting.echoedBy),
+  );
   const parts = declaring.filter(({ main }) => !main);
   // The parent's copy of what parts declare is only a snapshot, and takes in manual changes at each apply.
   return parts.length > 0 && setting.parts !== 'extra' ? parts : declaring;

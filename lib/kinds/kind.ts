@@ -70,6 +70,8 @@ export interface Setting {
    */
   parts: 'whole' | 'items' | 'extra';
   declared: Record<string, Declaration>;
+  /** A parent type that only echoes the setting where the resource has a parent of another type. */
+  echoedBy?: string;
   live: Live;
   /** By CloudTrail event name, less any API version. */
   writes: Record<string, Effect>;

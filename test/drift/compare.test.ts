@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
 import { inlineRule } from '../../lab/sketch.js';
-import { compareSetting } from '../../lib/drift/compare.js';
+import { compareSetting, statedFor } from '../../lib/drift/compare.js';
+import { iamRole } from '../../lib/kinds/iam-role/index.js';
+import { networkInterface } from '../../lib/kinds/network/network-interface.js';
+import { policyItems } from '../../lib/kinds/policies.js';
 import { kindNamed } from '../../lib/kinds/registry.js';
 import { ruleItem } from '../../lib/kinds/security-group/rule.js';
 import { tagItems } from '../../lib/kinds/tags.js';
@@ -130,4 +133,27 @@ test('entries that disagree are a conflict', async () => {
     'tags',
   );
   expect(differences).toMatchObject([{ conflict: true, entry: { address: 'aws_ec2_tag.b' } }]);
+});
+
+test("an instance's copy of its interface's groups gives way to the interface's own entry", async () => {
+  const index = await indexOf({
+    'aws_instance.web': { id: 'i-1', primary_network_interface_id: 'eni-1', vpc_security_group_ids: ['sg-stale'] },
+    'aws_network_interface.web': { id: 'eni-1', security_groups: ['sg-1'] },
+  });
+  const claims = index.claims.get('intent#network-interface#eni-1');
+  const { byKey } = statedFor('security_groups', networkInterface.settings.security_groups, claims);
+  expect([claims.length, [...byKey.keys()]]).toEqual([2, ['sg-1']]);
+});
+
+test("a part that lists only policies' names leaves their content to the role's own copy", async () => {
+  const policy = JSON.stringify({ Statement: { Effect: 'Allow', Action: 's3:GetObject', Resource: '*' } });
+  const index = await indexOf({
+    'aws_iam_role.app': { id: 'app', name: 'app', inline_policy: [{ name: 'read', policy }] },
+    'aws_iam_role_policies_exclusive.app': { role_name: 'app', policy_names: ['read'] },
+  });
+  const comparison = { kind: iamRole, claims: index.claims.get('intent#iam-role#app'), digest };
+  const live = policyItems([['read', policy.replace('s3:GetObject', '*')]]);
+  expect(compareSetting('inline_policy', iamRole.settings.inline_policy, live, comparison)).toMatchObject([
+    { risk: 'critical' },
+  ]);
 });

@@ -243,17 +243,12 @@ test.each([
 });
 
 test.each([
-  [
-    'ec2:ModifyInstanceAttribute',
-    { instanceId: ID, groupSet: { items: [] } },
-    {},
-    'eni-0000000a vpc_security_group_ids',
-  ],
+  ['ec2:ModifyInstanceAttribute', { instanceId: ID, groupSet: { items: [] } }, {}, 'eni-0000000a security_groups'],
   [
     'ec2:ModifyNetworkInterfaceAttribute',
     { networkInterfaceId: 'eni-0000000a', groupSet: { items: [] } },
     {},
-    'eni-0000000a vpc_security_group_ids',
+    'eni-0000000a security_groups',
   ],
   ['ec2:ModifyInstanceAttribute', { instanceId: ID, attribute: 'instanceType', value: 'a' }, {}, `${ID} instance_type`],
   [

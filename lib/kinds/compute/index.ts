@@ -6,7 +6,6 @@ import { ecsService } from './ecs-service.js';
 import { eksCluster } from './eks-cluster.js';
 import { eksNodeGroup } from './eks-node-group.js';
 import { instance } from './instance.js';
-import { instanceInterface } from './instance-interface.js';
 import { lambdaAlias } from './lambda-alias.js';
 import { lambdaFunction } from './lambda-function.js';
 import { lambdaInvokeConfig } from './lambda-invoke-config.js';
@@ -22,7 +21,6 @@ export const compute: Kind[] = [
   lambdaMapping,
   lambdaInvokeConfig,
   instance,
-  instanceInterface,
   volumeAttachment,
   launchTemplate,
   autoScalingGroup,

@@ -25,7 +25,7 @@ function textsWithin(value: Json): string[] {
   return objectsWithin(value).flatMap((object) => Object.values(object).flatMap(textsOf));
 }
 
-interface NetworkKind<T> extends Pick<Kind, 'name' | 'label' | 'creates' | 'deletes' | 'incidental'> {
+interface NetworkKind<T> extends Pick<Kind, 'name' | 'label' | 'creates' | 'deletes' | 'incidental' | 'parameters'> {
   /** The types that stand for the resource itself. */
   types: string[];
   /** The types whose tags are compared, if not all. */
@@ -70,6 +70,7 @@ export function networkKind<T>(kind: NetworkKind<T>): Kind {
         : [...given(record, idParameter), ...textsAt(record.request, 'resourceId')];
       return unique([...ids.filter((id) => ownId.test(id)), ...(kind.otherTargets?.(record) ?? [])]);
     },
+    parameters: kind.parameters,
     incidental: [idParameter, ...(kind.incidental ?? [])],
     settings: {
       ...kind.settings,

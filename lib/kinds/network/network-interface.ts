@@ -1,10 +1,12 @@
 import type { ModifyNetworkInterfaceAttributeRequest } from '@aws-sdk/client-ec2';
-import { isTrue } from '../../json.js';
+import { isTrue, objectsOf, textsOf } from '../../json.js';
 import { judged } from '../../risk.js';
+import { textsAt } from '../../trail/fields.js';
 import { ec2 } from '../api.js';
+import { attributeParameters } from '../compute/instance.js';
 import { cosmetic, protection } from '../concerns.js';
-import { part, sets } from '../declare.js';
-import type { Kind } from '../kind.js';
+import { attribute, part, sets } from '../declare.js';
+import type { EntryRole, Kind } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
 import { atOnce } from '../restore.js';
 import { from } from '../source.js';
@@ -30,11 +32,22 @@ const update: Update<Partial<ModifyNetworkInterfaceAttributeRequest>> = {
 
 const setting = plainSettings('aws_network_interface', interfaces, update);
 
+const setsGroups = sets('groupSet', 'groups', 'groupId', 'securityGroupId');
+
+/** An instance stands for its first interface too, since the console changes these settings with a call that names only that. */
+const instance: EntryRole = {
+  main: true,
+  ids: (all) => (objectsOf(all.network_interface).length > 0 ? [] : textsOf(all.primary_network_interface_id)),
+};
+
 export const networkInterface: Kind = networkKind({
   name: 'network-interface',
   label: 'network interface',
   types: ['aws_network_interface'],
-  parts: { aws_network_interface_sg_attachment: part('network_interface_id') },
+  parts: { aws_instance: instance, aws_network_interface_sg_attachment: part('network_interface_id') },
+  otherTargets: ({ request }) => textsAt(request, 'instanceId'),
+  parameters: attributeParameters,
+  incidental: ['instanceId'],
   prefix: 'eni',
   idParameter: 'networkInterfaceId',
   resourceType: 'network-interface',
@@ -49,10 +62,15 @@ export const networkInterface: Kind = networkKind({
       parts: 'extra',
       declared: {
         aws_network_interface: idsIn('security_groups'),
+        // Every interface has a group, so an empty list is one that was never read.
+        aws_instance: attribute('vpc_security_group_ids', (ids) =>
+          textsOf(ids).length > 0 ? idItems(textsOf(ids)) : undefined,
+        ),
         aws_network_interface_sg_attachment: idsIn('security_group_id'),
       },
       live: from(interfaces, ({ Groups = [] }) => idItems(Groups.map(({ GroupId }) => GroupId))),
-      writes: { ModifyNetworkInterfaceAttribute: sets('groupSet') },
+      echoedBy: 'aws_instance',
+      writes: { ModifyNetworkInterfaceAttribute: setsGroups, ModifyInstanceAttribute: setsGroups },
       judge: ({ actual }) =>
         actual
           ? judged('high', 'Security group added', "Whatever the group's rules let in can reach this interface.")
@@ -65,15 +83,22 @@ export const networkInterface: Kind = networkKind({
         { widens: ({ expected }) => expected !== undefined },
       ),
     },
-    source_dest_check: setting({
-      label: 'source and destination check',
-      attribute: 'source_dest_check',
-      live: ({ SourceDestCheck }) => SourceDestCheck,
-      otherwise: true,
-      parameter: 'sourceDestCheck',
-      concern: protection('medium', "It can forward traffic, and send from other machines' addresses."),
-      put: (on) => ({ SourceDestCheck: { Value: isTrue(on) } }),
-    }),
+    source_dest_check: {
+      ...setting({
+        label: 'source and destination check',
+        attribute: { aws_network_interface: 'source_dest_check', aws_instance: 'source_dest_check' },
+        live: ({ SourceDestCheck }) => SourceDestCheck,
+        otherwise: true,
+
+        concern: protection('medium', "It can forward traffic, and send from other machines' addresses."),
+        put: (on) => ({ SourceDestCheck: { Value: isTrue(on) } }),
+      }),
+      echoedBy: 'aws_instance',
+      writes: {
+        ModifyNetworkInterfaceAttribute: sets('sourceDestCheck'),
+        ModifyInstanceAttribute: sets('sourceDestCheck'),
+      },
+    },
     description: setting({
       label: 'description',
       attribute: 'description',

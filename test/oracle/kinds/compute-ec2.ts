@@ -93,7 +93,7 @@ export const ec2Cases = [
   ['aws_instance.full disable_api_stop low', modify({ DisableApiStop: { Value: true } })],
   ['aws_instance.full tags low', tag('aws_instance.full')],
   [
-    'aws_instance.full vpc_security_group_ids high',
+    'aws_instance.full security_groups high',
     onInterface(({ ids }) => ({ Groups: [ids['aws_security_group.app'], ids['aws_security_group.other']] })),
   ],
   ['aws_instance.full source_dest_check medium', onInterface({ SourceDestCheck: { Value: false } })],

@@ -1,4 +1,5 @@
 import { compute } from '../../../lib/kinds/compute/index.js';
+import { networkInterface } from '../../../lib/kinds/network/network-interface.js';
 import { kindSuite } from '../../support/kind-suite.js';
 import { containerCases, containerReads } from './compute-containers.js';
 import { ec2Cases, ec2Reads } from './compute-ec2.js';
@@ -22,8 +23,8 @@ function lasting(value) {
 
 kindSuite({
   estate: 'compute',
-  kinds: compute,
+  kinds: [...compute, networkInterface],
   cases: [...lambdaCases, ...ec2Cases, ...containerCases],
   read: async (world, address) => lasting(await READS[address.split('.')[0]](world, world.attributes[address])),
-  elsewhere: ['aws_ec2_tag'],
+  elsewhere: ['aws_ec2_tag', 'aws_network_interface'],
 });

@@ -328,7 +328,7 @@ kindSuite({
   estate: 'network',
   kinds: network,
   singletons: ['aws_default_vpc'],
-  elsewhere: ['aws_ec2_tag'],
+  elsewhere: ['aws_ec2_tag', 'aws_instance'],
   read,
   prepare(world) {
     ec2 = world.aws.client(EC2);
