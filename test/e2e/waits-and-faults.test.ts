@@ -171,7 +171,7 @@ test("a lock delays an apply's alert for an hour at most, and a person's not at 
   const [waiting, manual] = [await indexedGroup('waiting'), await indexedGroup('manual')];
   await locks['a DynamoDB lock'].take();
   await lab.hear(await changes.authorize(waiting, 22, '0.0.0.0/0'), 'disguised');
-  await lab.runner.advance(58 * MINUTE);
+  await lab.runner.advance(58 * MINUTE, 4 * MINUTE);
   await lab.hear(await changes.authorize(manual, 22, '0.0.0.0/0'));
   expect((await onlyMail(lab)).subject).toContain('manual');
   await lab.runner.advance(3 * MINUTE);
@@ -232,7 +232,7 @@ test('a malformed message becomes a dead letter, and the rest of its batch is ha
   for (const MessageBody of ['{"detail": nonsense', JSON.stringify({ detail })]) {
     await emulator.aws.client(SQSClient).send(new SendMessageCommand({ QueueUrl, MessageBody }));
   }
-  await lab.runner.advance(65 * MINUTE);
+  await lab.runner.advance(65 * MINUTE, 5 * MINUTE);
   expect(decisions(lab, detail)).toEqual(['alerted']);
   expect((await onlyMail(lab)).risk).toBe('critical');
   expect(await lab.drain(lab.deployment.queueUrl('ResponderOperationsRespondDeadLetters'))).toEqual([

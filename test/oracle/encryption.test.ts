@@ -1,6 +1,7 @@
 import { CreateKeyCommand, KMSClient } from '@aws-sdk/client-kms';
 import { GetObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import { CreateSecretCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { SNS } from '@aws-sdk/client-sns';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { startEmulator } from '../../lab/emulator.js';
 import { Lab, prepareAccount } from '../../lab/lab.js';
@@ -93,8 +94,10 @@ test('the stack opens them all, within its role, and shows the passphrase nowher
   try {
     await lab.runner.settle();
     expect((await onlyMail(lab)).subject).toBe('[LOW] First check: 0 findings in 3 states');
-    await lab.hear({ call: 'sns:DeleteTopic', request: { topicArn: 'arn:aws:sns:us-east-1:123456789012:kms' } });
-    expect((await onlyMail(lab)).subject).toContain('aws_sns_topic.kms');
+    const topicArn = 'arn:aws:sns:us-east-1:123456789012:kms';
+    await emulator.aws.client(SNS).deleteTopic({ TopicArn: topicArn });
+    await lab.hear({ call: 'sns:DeleteTopic', request: { topicArn } });
+    expect((await onlyMail(lab)).body).toContain('aws_sns_topic.kms');
     expect([...lab.runner.logs, ...lab.proxy.calls.map(({ body }) => body)].join()).not.toContain(PASSPHRASE);
     expectHealthy(lab);
   } finally {

@@ -136,7 +136,7 @@ describe('manual changes', () => {
     await lab.events();
     const record = lab.record(await changes.editRule(ids[BASTION], 22, '0.0.0.0/0'));
     await lab.deliver(record);
-    await lab.runner.advance(10 * MINUTE);
+    await lab.runner.advance(10 * MINUTE, 2 * MINUTE);
     const { subject, body, risk } = await onlyMail(lab);
     expect([risk, subject]).toEqual(['critical', '[CRITICAL] SSH opened to the internet: bastion_ssh']);
     for (const part of [
@@ -169,7 +169,7 @@ describe('manual changes', () => {
 
   test('undoing it by hand closes the finding, with a notice', async () => {
     await lab.hear(await changes.editRule(ids[BASTION], 22, '192.80.0.0/16'), 'cli');
-    await lab.runner.advance(10 * MINUTE);
+    await lab.runner.advance(10 * MINUTE, 2 * MINUTE);
     const { subject, body, risk } = await onlyMail(lab);
     expect([risk, subject]).toEqual(['critical', '[CLOSED] Change undone: security group bastion_ssh']);
     expect(body).toContain('user/support');
@@ -180,7 +180,7 @@ describe('manual changes', () => {
     const revoke = lab.record(await changes.revoke(ids[BASTION], 22, '192.80.0.0/16'));
     const authorize = lab.record(await changes.authorize(ids[BASTION], 22, '0.0.0.0/0'));
     for (const record of [authorize, revoke, authorize, revoke]) await lab.deliver(record);
-    await lab.runner.advance(10 * MINUTE);
+    await lab.runner.advance(10 * MINUTE, 2 * MINUTE);
     expect((await onlyMail(lab)).body).toMatch(
       /Before: +tcp port 22 from 192\.80\.0\.0\/16\n +After: +tcp port 22 from 0\.0\.0\.0\/0/,
     );
@@ -204,7 +204,7 @@ describe('manual changes', () => {
     estate.write('resource "aws_sns_topic" "unrelated" { name = "unrelated" }', 'unrelated.tf');
     await estate.apply();
     expect(await stateText('prod')).toContain(ADMIN);
-    await lab.runner.advance(20 * MINUTE);
+    await lab.runner.advance(20 * MINUTE, 4 * MINUTE);
     await expectNoMail(lab);
     expect(await findingsOn(lab, 'app')).toMatchObject([{ stage: 'open', risk: 'critical' }]);
     const result = await scan();
@@ -220,12 +220,12 @@ describe('manual changes', () => {
     expect((await onlyMail(lab)).risk).toBe('critical');
     await tofu.apply(`${role('bare')}resource "aws_sns_topic" "other" { name = "other" }`);
     expect(await stateText('bare-role')).toContain(ADMIN);
-    await lab.runner.advance(20 * MINUTE);
+    await lab.runner.advance(20 * MINUTE, 4 * MINUTE);
     expect((await onlyMail(lab)).subject).toBe('[CRITICAL] Still open: AdministratorAccess attached: bare');
     expect(await findingsOn(lab, 'bare')).toMatchObject([{ stage: 'absorbed', risk: 'critical' }]);
 
     await lab.hear(await changes.detach('bare', ADMIN), 'cli');
-    await lab.runner.advance(20 * MINUTE);
+    await lab.runner.advance(20 * MINUTE, 4 * MINUTE);
     expect((await onlyMail(lab)).subject).toBe('[CLOSED] Change undone: IAM role bare');
   });
 
@@ -271,13 +271,13 @@ describe('manual changes', () => {
       MessageBody: JSON.stringify({ detail: record }),
     };
     await emulator.aws.client(SQSClient).send(new SendMessageCommand(message));
-    await lab.runner.advance(10 * MINUTE);
+    await lab.runner.advance(10 * MINUTE, 2 * MINUTE);
     expect(decisions(lab, record)).toEqual(['failed']);
     await expectNoMail(lab);
     expect(await findingsOn(lab, ids[BASTION])).toMatchObject([{ stage: 'closed' }]);
   });
 
-  test('a change to a type that is only attributed names its entry', async () => {
+  test('a change to a setting that is only attributed names its entry', async () => {
     await lab.hear({
       call: 'rds:ModifyDBInstance',
       request: { dBInstanceIdentifier: 'main', publiclyAccessible: true, masterUserPassword: 'canary-new' },
@@ -300,7 +300,7 @@ describe('applies by a role that is not listed', () => {
       revoked(id, 443, '10.0.0.0/16'),
       authorized(id, 443, '0.0.0.0/0'),
     );
-    await lab.runner.advance(HOUR + 5 * MINUTE);
+    await lab.runner.advance(HOUR + 5 * MINUTE, 5 * MINUTE);
     await expectNoMail(lab);
     expect(await findingsOn(lab, id)).toEqual([]);
   });
@@ -313,7 +313,7 @@ describe('applies by a role that is not listed', () => {
       request: { roleName: 'last', policyArn: READ_ONLY },
     });
     expect(await stateText('last')).toContain(READ_ONLY);
-    await lab.runner.advance(HOUR + 5 * MINUTE);
+    await lab.runner.advance(HOUR + 5 * MINUTE, 5 * MINUTE);
     await expectNoMail(lab);
     expect(await findingsOn(lab, 'last')).toEqual([]);
 
@@ -333,7 +333,7 @@ describe('applies by a role that is not listed', () => {
     }`);
     await two.apply();
     await lab.hear(authorized(id, 5432, '10.1.0.0/16'), 'apply');
-    await lab.runner.advance(20 * MINUTE);
+    await lab.runner.advance(20 * MINUTE, 4 * MINUTE);
     await expectNoMail(lab);
 
     await lab.hear(await changes.revoke(id, 5432, '10.1.0.0/16'));

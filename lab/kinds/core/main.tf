@@ -189,11 +189,10 @@ resource "aws_vpc" "other" { cidr_block = "10.9.0.0/16" }
 resource "aws_default_security_group" "full" {
   vpc_id = aws_vpc.other.id
   ingress {
-    description = "Members"
-    from_port   = 0
-    to_port     = 0
-    protocol    = "-1"
-    self        = true
+    from_port = 0
+    to_port   = 0
+    protocol  = "-1"
+    self      = true
   }
   egress {
     from_port   = 443
