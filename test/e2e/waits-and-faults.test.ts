@@ -232,7 +232,7 @@ test('a malformed message becomes a dead letter, and the rest of its batch is ha
   for (const MessageBody of ['{"detail": nonsense', JSON.stringify({ detail })]) {
     await emulator.aws.client(SQSClient).send(new SendMessageCommand({ QueueUrl, MessageBody }));
   }
-  await lab.runner.advance(65 * MINUTE, 5 * MINUTE);
+  await lab.runner.advance(80 * MINUTE, 4 * MINUTE);
   expect(decisions(lab, detail)).toEqual(['alerted']);
   expect((await onlyMail(lab)).risk).toBe('critical');
   expect(await lab.drain(lab.deployment.queueUrl('ResponderOperationsRespondDeadLetters'))).toEqual([

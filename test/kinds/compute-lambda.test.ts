@@ -16,7 +16,7 @@ function eachSetting(address, base, read, update, target, rows) {
       { [address]: { ...base, ...stated } },
       {
         GetPolicy: () => ({ Policy: '{"Statement": []}' }),
-        [read]: () => ({ FunctionName: 'api', ...live }),
+        [read]: () => ({ FunctionName: 'api', AuthType: 'AWS_IAM', ...live }),
         [update]() {
           live = same;
           return {};
@@ -110,7 +110,7 @@ describe('asynchronous invocation', () => {
 
 describe('a URL', () => {
   const mode = (InvokeMode) => ({ InvokeMode });
-  const base = { id: 'api', function_name: 'api', qualifier: '' };
+  const base = { id: 'api', function_name: 'api', qualifier: '', authorization_type: 'AWS_IAM' };
   eachSetting('aws_lambda_function_url.api', base, 'GetFunctionUrlConfig', 'UpdateFunctionUrlConfig', target, [
     ['invoke_mode medium', { invoke_mode: 'BUFFERED' }, mode('BUFFERED'), mode('RESPONSE_STREAM'), mode('BUFFERED')],
     ['cors high', { cors: [] }, {}, { Cors: { AllowOrigins: ['*'] } }, { Cors: {} }],

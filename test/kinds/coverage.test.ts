@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { KINDS } from '../../lib/kinds/registry.js';
 import { groupBy } from '../../lib/lists.js';
+import { PACKAGE_ROOT } from '../../lib/package.js';
 import { UNHOSTED } from '../support/unhosted.js';
 
 const declarations = KINDS.flatMap(({ settings }) =>
@@ -41,6 +44,12 @@ test('docs/coverage.md is what the registry says', async () => {
     '',
   ];
   await expect(page.join('\n')).toMatchFileSnapshot('../../docs/coverage.md');
+});
+
+test("the README's counts are the registry's", () => {
+  expect(readFileSync(join(PACKAGE_ROOT, 'README.md'), 'utf8')).toContain(
+    `[${compared} Terraform types](docs/coverage.md) are compared value by value, and ${revertible} can be reverted`,
+  );
 });
 
 test('docs/kinds.md is what the registry says', async () => {
