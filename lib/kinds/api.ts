@@ -20,6 +20,28 @@ export async function everyPage<Page, T>(
   return all;
 }
 
+type AllPages<Token extends string> = <Page extends { [name in Token]?: string }, T>(
+  read: (token: string | undefined) => Promise<Page>,
+  listOf: (page: Page) => T[] | undefined,
+) => Promise<T[]>;
+
+/** Reads every page of a call whose answer names the next page in this field. */
+export function pagedBy<Token extends string>(field: Token): AllPages<Token> {
+  return async <Page extends { [name in Token]?: string }, T>(
+    read: (token: string | undefined) => Promise<Page>,
+    listOf: (page: Page) => T[] | undefined,
+  ): Promise<T[]> => {
+    const all: T[] = [];
+    let token: string | undefined;
+    do {
+      const page = await read(token);
+      all.push(...(listOf(page) ?? []));
+      token = page[field];
+    } while (token);
+    return all;
+  };
+}
+
 export function byId<T>(values: readonly T[], idOf: (value: T) => string | undefined): Map<string, T> {
   return new Map(values.map((value) => [idOf(value) ?? '', value]));
 }

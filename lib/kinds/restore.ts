@@ -3,7 +3,7 @@ import { awsCode } from '../aws/failure.js';
 import { DriftError } from '../errors.js';
 import { type Refusal, refusal } from '../revert/refusal.js';
 import type { Change, Item, Setting } from './kind.js';
-import type { Grant, Source } from './source.js';
+import type { Grant, Reading, Source } from './source.js';
 
 /** The resource that a step writes to. */
 export interface Target {
@@ -62,7 +62,11 @@ export async function unlessDone(call: Promise<unknown>, ...codes: string[]): Pr
 
 /** For a call that must repeat more of the live value than the items hold. */
 export async function readNow<T>(source: Source<T>, { aws, id, region }: Target): Promise<T> {
-  const reading = (await source.read(aws, [id], region)).get(id);
+  return valueRead((await source.read(aws, [id], region)).get(id));
+}
+
+/** A step cannot go on without its read, so anything else fails it. */
+export function valueRead<T>(reading: Reading<T> | undefined): T {
   if (reading?.status === 'read') return reading.value;
   throw new DriftError('aws', reading?.status === 'failed' ? reading.reason : 'it has been deleted');
 }

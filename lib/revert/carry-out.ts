@@ -7,6 +7,7 @@ import { DriftError } from '../errors.js';
 import { seal } from '../indexing/claims.js';
 import type { Item, Resource } from '../kinds/kind.js';
 import { kindNamed } from '../kinds/registry.js';
+import { valueRead } from '../kinds/restore.js';
 import { LiveReads } from '../kinds/source.js';
 import { groupBy } from '../lists.js';
 import type { Draft } from './draft.js';
@@ -14,9 +15,7 @@ import { materialFor, type PlanStep } from './plan.js';
 
 /** A call that replaces a whole setting must not erase what was set while the guards were passed. */
 async function liveNow({ target: { aws, id, region }, comparison }: Draft, name: string): Promise<Item[]> {
-  const reading = await comparison.kind.settings[name]?.live.read(new LiveReads(aws, [id], region), id);
-  if (reading?.status === 'read') return reading.value;
-  throw new DriftError('aws', reading?.status === 'failed' ? reading.reason : 'it has been deleted');
+  return valueRead(await comparison.kind.settings[name]?.live.read(new LiveReads(aws, [id], region), id));
 }
 
 /** Makes one step's call. Gives the reason if it failed. */

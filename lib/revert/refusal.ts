@@ -41,5 +41,3 @@ export interface Refusal {
 export function refusal(code: RefusalCode, reason: string = REASONS[code]): Refusal {
   return { code, reason };
 }
-
-export const REFUSAL_CODES = Object.keys(REASONS) as RefusalCode[];

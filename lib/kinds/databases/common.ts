@@ -1,5 +1,5 @@
 import type { Json } from '../../json.js';
-import { api } from '../api.js';
+import { api, pagedBy } from '../api.js';
 import { access, behaviour } from '../concerns.js';
 import type { Setting } from '../kind.js';
 import type { Plain } from '../plain.js';
@@ -14,20 +14,7 @@ export function notFound(noun: string): string[] {
   return [`${noun}NotFound`, `${noun}NotFoundFault`];
 }
 
-/** Every page of a call that is paged by `Marker`. */
-export async function allMarked<Page extends { Marker?: string }, T>(
-  call: (Marker: string | undefined) => Promise<Page>,
-  listOf: (page: Page) => T[] | undefined,
-): Promise<T[]> {
-  const all: T[] = [];
-  let marker: string | undefined;
-  do {
-    const page = await call(marker);
-    all.push(...(listOf(page) ?? []));
-    marker = page.Marker;
-  } while (marker);
-  return all;
-}
+export const allMarked = pagedBy('Marker');
 
 export type Deferrable<Live> = Pick<Plain<Live, never>, 'live' | 'isPending'>;
 

@@ -6,16 +6,17 @@ import { main } from '../declare.js';
 import type { Kind } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
 import { batched } from '../source.js';
-import { allMarked, attachedIds, type Deferrable, deferrable, otherParameters, rds, securityGroups } from './common.js';
+import { allMarked, type Deferrable, deferrable, otherParameters, rds, securityGroups } from './common.js';
 import {
   backups,
-  deletionProtection,
+  deletionSwitch,
   iamAuthentication,
   isMinorUpgrade,
   logExports,
   rdsTags,
   rdsTargets,
   upgraded,
+  vpcGroups,
 } from './rds-settings.js';
 
 const CLUSTER_ARN = arnOf('rds', 'cluster:*');
@@ -67,21 +68,8 @@ export const dbCluster: Kind = {
   creates: ['CreateDBCluster'],
   deletes: ['DeleteDBCluster'],
   settings: {
-    vpc_security_group_ids: securityGroups(setting, {
-      attribute: 'vpc_security_group_ids',
-      live: ({ VpcSecurityGroups }) => attachedIds(VpcSecurityGroups, (group) => group.VpcSecurityGroupId),
-      parameter: 'vpcSecurityGroupIds',
-      put: (ids) => ({ VpcSecurityGroupIds: textsOf(ids) }),
-    }),
-    deletion_protection: setting({
-      label: 'deletion protection',
-      attribute: 'deletion_protection',
-      live: ({ DeletionProtection }) => DeletionProtection,
-      otherwise: false,
-      parameter: 'deletionProtection',
-      concern: deletionProtection,
-      put: (on) => ({ DeletionProtection: on === true }),
-    }),
+    vpc_security_group_ids: securityGroups(setting, vpcGroups),
+    deletion_protection: setting(deletionSwitch),
     backup_retention_period: setting({
       label: 'backup retention',
       attribute: 'backup_retention_period',

@@ -7,25 +7,17 @@ import type { Kind } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
 import { deletesData, restoredUnless } from '../restore.js';
 import { batched } from '../source.js';
-import {
-  allMarked,
-  attachedIds,
-  type Deferrable,
-  deferrable,
-  otherParameters,
-  rds,
-  resized,
-  securityGroups,
-} from './common.js';
+import { allMarked, type Deferrable, deferrable, otherParameters, rds, resized, securityGroups } from './common.js';
 import {
   backups,
-  deletionProtection,
+  deletionSwitch,
   iamAuthentication,
   isMinorUpgrade,
   logExports,
   rdsTags,
   rdsTargets,
   upgraded,
+  vpcGroups,
 } from './rds-settings.js';
 
 const INSTANCE_ARN = arnOf('rds', 'db:*');
@@ -88,21 +80,8 @@ export const dbInstance: Kind = {
       concern: exposure('high', 'It has a public address, so only its security groups keep the internet out.'),
       put: (on) => ({ PubliclyAccessible: on === true }),
     }),
-    vpc_security_group_ids: securityGroups(standalone, {
-      attribute: 'vpc_security_group_ids',
-      live: ({ VpcSecurityGroups }) => attachedIds(VpcSecurityGroups, (group) => group.VpcSecurityGroupId),
-      parameter: 'vpcSecurityGroupIds',
-      put: (ids) => ({ VpcSecurityGroupIds: textsOf(ids) }),
-    }),
-    deletion_protection: standalone({
-      label: 'deletion protection',
-      attribute: 'deletion_protection',
-      live: ({ DeletionProtection }) => DeletionProtection,
-      otherwise: false,
-      parameter: 'deletionProtection',
-      concern: deletionProtection,
-      put: (on) => ({ DeletionProtection: on === true }),
-    }),
+    vpc_security_group_ids: securityGroups(standalone, vpcGroups),
+    deletion_protection: standalone(deletionSwitch),
     backup_retention_period: restoredUnless(
       standalone({
         label: 'backup retention',

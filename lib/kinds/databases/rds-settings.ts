@@ -1,14 +1,20 @@
-import type { CloudwatchLogsExportConfiguration, PendingCloudwatchLogsExports, Tag } from '@aws-sdk/client-rds';
+import type {
+  CloudwatchLogsExportConfiguration,
+  DBInstance,
+  PendingCloudwatchLogsExports,
+  Tag,
+} from '@aws-sdk/client-rds';
 import { type Json, textsOf } from '../../json.js';
 import type { TrailRecord } from '../../trail/record.js';
 import { access, behaviour, protection } from '../concerns.js';
 import { adds, removes } from '../declare.js';
 import type { Setting } from '../kind.js';
+import type { Plain } from '../plain.js';
 import { plainSettings, type Update } from '../plain.js';
 import { eachItem, readNow } from '../restore.js';
 import { from, type Source } from '../source.js';
 import { namedTags, tagItems, tagOf, tags } from '../tags.js';
-import { rds } from './common.js';
+import { attachedIds, rds } from './common.js';
 
 export const deletionProtection = protection('high', 'One call can now delete the database.');
 export const backups = protection('high', 'It can no longer be restored to as early a time.');
@@ -98,3 +104,21 @@ export function rdsTags<Live extends { TagList?: Tag[] }>(
     }),
   );
 }
+
+export const vpcGroups = {
+  attribute: 'vpc_security_group_ids',
+  live: ({ VpcSecurityGroups }: Pick<DBInstance, 'VpcSecurityGroups'>): unknown =>
+    attachedIds(VpcSecurityGroups, (group) => group.VpcSecurityGroupId),
+  parameter: 'vpcSecurityGroupIds',
+  put: (ids: Json | undefined): { VpcSecurityGroupIds: string[] } => ({ VpcSecurityGroupIds: textsOf(ids) }),
+};
+
+export const deletionSwitch: Plain<Pick<DBInstance, 'DeletionProtection'>, { DeletionProtection: boolean }> = {
+  label: 'deletion protection',
+  attribute: 'deletion_protection',
+  live: ({ DeletionProtection }) => DeletionProtection,
+  otherwise: false,
+  parameter: 'deletionProtection',
+  concern: deletionProtection,
+  put: (on) => ({ DeletionProtection: on === true }),
+};

@@ -1,6 +1,6 @@
 import type { EC2, Filter } from '@aws-sdk/client-ec2';
 import { awsCode } from '../../aws/failure.js';
-import { byId, ec2 } from '../api.js';
+import { byId, ec2, pagedBy } from '../api.js';
 import { batched, type Grant, type Source } from '../source.js';
 
 export const FILTER_LIMIT = 200;
@@ -10,19 +10,7 @@ export function describing(call: string): Grant {
   return { actions: [`ec2:${call}`], resource: '*' };
 }
 
-export async function allPages<Page extends { NextToken?: string }, T>(
-  read: (token: string | undefined) => Promise<Page>,
-  listOf: (page: Page) => T[] | undefined,
-): Promise<T[]> {
-  const all: T[] = [];
-  let token: string | undefined;
-  do {
-    const page = await read(token);
-    all.push(...(listOf(page) ?? []));
-    token = page.NextToken;
-  } while (token);
-  return all;
-}
+export const allPages = pagedBy('NextToken');
 
 interface Listed<Page, T> {
   call: string;

@@ -6,6 +6,7 @@ import type { TrailRecord } from '../../trail/record.js';
 import { attribute, flag, main, part, replaces } from '../declare.js';
 import type { Item, Kind } from '../kind.js';
 import { onePolicy, policySetting } from '../policies.js';
+import { liveBlocks, restoreBlocks, statedBlocks } from '../public-access.js';
 import { atOnce, eachItem, readNow, type Target } from '../restore.js';
 import { from } from '../source.js';
 import { tagItems, tagOf, tags } from '../tags.js';
@@ -13,13 +14,6 @@ import { acl } from './acl.js';
 import { configurationParts, configurations } from './configurations.js';
 import { encryption } from './encryption.js';
 import { bucketSource, onBuckets, withBucket } from './source.js';
-
-const BLOCKS = [
-  ['block_public_acls', 'BlockPublicAcls'],
-  ['block_public_policy', 'BlockPublicPolicy'],
-  ['ignore_public_acls', 'IgnorePublicAcls'],
-  ['restrict_public_buckets', 'RestrictPublicBuckets'],
-] as const;
 
 const publicAccess = bucketSource(
   's3:GetBucketPublicAccessBlock',
@@ -45,16 +39,6 @@ function versioningItems(status: string | undefined, mfaDelete: boolean): Item[]
   const unrepeatable = (status !== 'Enabled' && status !== 'Suspended') || undefined;
   return [{ ...flag('versioning', status === 'Enabled'), unrepeatable }, flag('MFA delete', mfaDelete)];
 }
-
-const restoreBlocks = atOnce(
-  onBuckets('s3:PutBucketPublicAccessBlock'),
-  (target, after) =>
-    withBucket(target, (sdk, client, Bucket) => {
-      const PublicAccessBlockConfiguration = Object.fromEntries(after.map(({ key, value }) => [key, value === true]));
-      return client.send(new sdk.PutPublicAccessBlockCommand({ Bucket, PublicAccessBlockConfiguration }));
-    }),
-  { widens: ({ expected }) => expected?.value === false },
-);
 
 function writePolicy(target: Target, Policy: string | undefined): Promise<unknown> {
   return withBucket(target, (sdk, client, Bucket) =>
@@ -119,16 +103,15 @@ export const s3Bucket: Kind = {
       label: 'public access block',
       parts: 'whole',
       declared: {
-        aws_s3_bucket_public_access_block: {
-          attributes: BLOCKS.map(([name]) => name),
-          items: (block) => BLOCKS.map(([name, field]) => flag(field, isTrue(block[name]))),
-        },
+        aws_s3_bucket_public_access_block: statedBlocks,
       },
-      live: from(publicAccess, (live) =>
-        BLOCKS.map(([, field]) => flag(field, live?.PublicAccessBlockConfiguration?.[field] === true)),
-      ),
+      live: from(publicAccess, liveBlocks),
       writes: { PutBucketPublicAccessBlock: replaces, DeleteBucketPublicAccessBlock: replaces },
-      restore: restoreBlocks,
+      restore: restoreBlocks(onBuckets('s3:PutBucketPublicAccessBlock'), (target, PublicAccessBlockConfiguration) =>
+        withBucket(target, (sdk, client, Bucket) =>
+          client.send(new sdk.PutPublicAccessBlockCommand({ Bucket, PublicAccessBlockConfiguration })),
+        ),
+      ),
       judge: ({ actual }) =>
         actual?.value === true
           ? judged(

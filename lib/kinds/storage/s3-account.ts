@@ -1,21 +1,14 @@
-import { isTrue, textsOf } from '../../json.js';
+import { textsOf } from '../../json.js';
 import { judged } from '../../risk.js';
 import { api } from '../api.js';
-import { flag, main, replaces } from '../declare.js';
+import { main, replaces } from '../declare.js';
 import type { Kind } from '../kind.js';
-import { atOnce } from '../restore.js';
+import { liveBlocks, restoreBlocks, statedBlocks } from '../public-access.js';
 import { from, oneByOne } from '../source.js';
 import { regionWide } from './regional.js';
 import { unlessUnset } from './unset.js';
 
 const s3Control = api(async () => (await import('@aws-sdk/client-s3-control')).S3Control);
-
-const BLOCKS = [
-  ['block_public_acls', 'BlockPublicAcls'],
-  ['block_public_policy', 'BlockPublicPolicy'],
-  ['ignore_public_acls', 'IgnorePublicAcls'],
-  ['restrict_public_buckets', 'RestrictPublicBuckets'],
-] as const;
 
 const blocks = oneByOne(regionWide('s3:GetAccountPublicAccessBlock'), [], async (aws, AccountId, region) =>
   unlessUnset(
@@ -39,14 +32,9 @@ export const s3Account: Kind = {
       label: 'public access block',
       parts: 'whole',
       declared: {
-        aws_s3_account_public_access_block: {
-          attributes: BLOCKS.map(([name]) => name),
-          items: (block) => BLOCKS.map(([name, field]) => flag(field, isTrue(block[name]))),
-        },
+        aws_s3_account_public_access_block: statedBlocks,
       },
-      live: from(blocks, (live) =>
-        BLOCKS.map(([, field]) => flag(field, live?.PublicAccessBlockConfiguration?.[field] === true)),
-      ),
+      live: from(blocks, liveBlocks),
       writes: { PutAccountPublicAccessBlock: replaces, DeleteAccountPublicAccessBlock: replaces },
       judge: ({ actual }) =>
         actual?.value === true
@@ -61,14 +49,10 @@ export const s3Account: Kind = {
               'Every bucket in the account that has no block of its own can be public, and some may be already.',
             ),
       secretRisk: 'critical',
-      restore: atOnce(
+      restore: restoreBlocks(
         [regionWide('s3:PutAccountPublicAccessBlock')],
-        async (target, after) =>
-          (await s3Control(target)).putPublicAccessBlock({
-            AccountId: target.id,
-            PublicAccessBlockConfiguration: Object.fromEntries(after.map(({ key, value }) => [key, value === true])),
-          }),
-        { widens: ({ expected }) => expected?.value === false },
+        async (target, PublicAccessBlockConfiguration) =>
+          (await s3Control(target)).putPublicAccessBlock({ AccountId: target.id, PublicAccessBlockConfiguration }),
       ),
     },
   },
