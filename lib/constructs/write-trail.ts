@@ -20,12 +20,15 @@ export class WriteTrail extends Construct {
       'S1',
       'It holds only audit logs, whose integrity the trail validates. Access logs would need a second bucket.',
     );
-    new Trail(this, 'Trail', {
+    const trail = new Trail(this, 'Trail', {
       bucket,
       isMultiRegionTrail: true,
       includeGlobalServiceEvents: true,
       enableFileValidation: true,
       managementEvents: ReadWriteType.WRITE_ONLY,
     });
+    // A template that lacks them by mistake must not stop the logging. The policy is what lets CloudTrail deliver.
+    trail.applyRemovalPolicy(RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE);
+    bucket.policy?.applyRemovalPolicy(RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE);
   }
 }
