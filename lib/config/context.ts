@@ -1,10 +1,16 @@
+import { existsSync } from 'node:fs';
+import { parse } from 'yaml';
 import { DriftError } from '../errors.js';
-import { CONFIG_FILE, loadConfig } from './file.js';
+import { objectOf } from '../json.js';
+import { CONFIG_FILE, loadConfig, readText } from './file.js';
 import { type Config, parseConfig } from './schema.js';
 
 function given(values: Record<string, unknown>): Record<string, unknown> {
   return Object.fromEntries(Object.entries(values).filter(([, value]) => value !== undefined));
 }
+
+/** Stands for an empty list. An empty value does not, since an unset shell variable gives one. */
+const NONE = 'none';
 
 /** Pipelines often pass these to every CDK app. */
 const CUSTOMARY = ['account', 'region'];
@@ -37,13 +43,14 @@ export function configFromContext(lookUp: (key: string) => unknown, givenKeys: r
     written(key)
       ?.split(',')
       .map((value) => value.trim());
+  const valuesOrNone = (key: string): string[] | undefined => (written(key) === NONE ? [] : values(key));
   const switched = (key: string): unknown => {
     const text = values(key)?.join();
     return text === 'true' || text === 'false' ? text === 'true' : text;
   };
   const flags = given({
     states: values('state'),
-    notify: values('email')?.map((email) => ({ email })),
+    notify: valuesOrNone('email')?.map((email) => ({ email })),
     deployers: values('deployer'),
     lockTables: values('lockTable'),
     driftignore: values('driftignore')?.join(),
@@ -51,8 +58,8 @@ export function configFromContext(lookUp: (key: string) => unknown, givenKeys: r
     revert: values('revert')?.join(),
     dryRun: switched('dryRun'),
     createTrail: switched('createTrail'),
-    accounts: values('accounts'),
-    regions: values('regions'),
+    accounts: valuesOrNone('accounts'),
+    regions: valuesOrNone('regions'),
     globalEvents: switched('globalEvents'),
   });
   const file = loadConfig(written('config'));
@@ -62,10 +69,36 @@ export function configFromContext(lookUp: (key: string) => unknown, givenKeys: r
     stackSet: values('stackSet')?.join(),
   });
   refuseMisspelt(givenKeys, known);
-  if (Object.keys(ofOrganization).length > 0) flags.organization = { ...file.organization, ...ofOrganization };
+  if (ofOrganization.id === NONE) flags.organization = undefined;
+  else if (Object.keys(ofOrganization).length > 0) flags.organization = { ...file.organization, ...ofOrganization };
   const config = parseConfig({ ...file, ...flags }, 'the -c values');
   if (config.states.length === 0) {
     throw new DriftError('bad-config', `no state to watch: add -c state=s3://BUCKET, or list states in ${CONFIG_FILE}`);
   }
   return config;
+}
+
+/** Which settings are given, even as `false` or as an empty list, and so are not merely left out. */
+export type Stated = Record<
+  'createTrail' | 'notify' | 'accounts' | 'regions' | 'organization' | 'routesInFile',
+  boolean
+>;
+
+const ROUTE_KEYS = ['notify', 'teams', 'fallback', 'escalation', 'people', 'health'];
+
+/** For values that `configFromContext` has accepted. */
+export function statedIn(lookUp: (key: string) => unknown): Stated {
+  const path = String(lookUp('config') ?? CONFIG_FILE);
+  const file = objectOf(existsSync(path) ? parse(readText(path).replace(/\r\n?/g, '\n')) : {});
+  // A key with nothing after it may be a slip, so ending something takes `[]`.
+  const isInFile = (key: string): boolean => (file[key] ?? null) !== null;
+  const isStated = (key: string, flag = key): boolean => lookUp(flag) !== undefined || isInFile(key);
+  return {
+    createTrail: isStated('createTrail'),
+    notify: isStated('notify', 'email'),
+    accounts: isStated('accounts'),
+    regions: isStated('regions'),
+    organization: isStated('organization'),
+    routesInFile: ROUTE_KEYS.some(isInFile),
+  };
 }

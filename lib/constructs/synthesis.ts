@@ -8,6 +8,8 @@ import type { Synthesised } from '../permissions/roles.js';
 import { DriftResponder } from './drift-responder.js';
 import { memberTemplate } from './member-template.js';
 
+export const STACK_NAME = 'DriftResponder';
+
 export interface Home {
   account?: string;
   region?: string;
@@ -15,7 +17,7 @@ export interface Home {
 
 /** The stack of the package's own CDK app. */
 export function addStack(app: App, config: Config, env: Home): Stack {
-  const stack = new Stack(app, 'DriftResponder', {
+  const stack = new Stack(app, STACK_NAME, {
     env,
     description: 'Reports manual changes to what Terraform or OpenTofu manages',
   });
