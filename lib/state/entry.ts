@@ -1,5 +1,6 @@
 import type { JsonObject } from '../json.js';
 import type { FailedCheck } from './checks.js';
+import type { Companion } from './companions.js';
 
 /** Where something is, as far as is known. */
 export interface Place {
@@ -35,6 +36,7 @@ export interface Entry extends Place, Pick<Instance, 'address' | 'type' | 'attri
   comparedBy?: { kind: string; id: string; version: string };
   /** Names of the kinds that must not compare it. */
   kindsOff?: readonly string[];
+  companions?: Companion[];
 }
 
 export interface State {

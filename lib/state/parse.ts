@@ -3,6 +3,7 @@ import { DriftError } from '../errors.js';
 import { isObject, type JsonObject, parseJson, textOf } from '../json.js';
 import { decode } from '../text.js';
 import { failedChecksIn } from './checks.js';
+import { withCompanions } from './companions.js';
 import { decrypt, isEncrypted } from './encryption.js';
 import type { Entry, Instance, Place, State } from './entry.js';
 import { instancesOf } from './formats.js';
@@ -67,7 +68,7 @@ export async function parseState(name: string, bytes: Uint8Array, options: Parse
     name,
     lineage: textOf(document.lineage),
     serial: typeof document.serial === 'number' ? document.serial : 0,
-    entries: toEntries(instancesOf(document), options),
+    entries: withCompanions(toEntries(instancesOf(document), options)),
     ...(failedChecks.length > 0 && { failedChecks }),
   };
 }
