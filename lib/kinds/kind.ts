@@ -29,8 +29,13 @@ export interface Item {
   pending?: true;
   /** Live: what should be there, from a read that compares by itself. It is never stored. */
   insteadOf?: Item;
-  /** Live: whether AWS itself may have put this in place of the declared item, as a scaler does. It is never stored. */
-  standsFor?(declared: Item | undefined, account?: string): boolean;
+  /**
+   * Live: whether AWS itself may have put this in place of the declared item, as a scaler does. It is never stored.
+   * `isDeclared` tests a guess at a declared item that is sealed.
+   */
+  standsFor?(declared: Item | undefined, account?: string, isDeclared?: (guess: Item) => boolean): boolean;
+  /** Live: why no revert may replace or remove it, where only a further read shows that. It is never stored. */
+  mustStay?: string;
 }
 
 export interface Change {

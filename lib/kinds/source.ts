@@ -3,6 +3,7 @@ import type { Aws } from '../aws/clients.js';
 import { awsCode, describeFailure, type Failure } from '../aws/failure.js';
 import { batches } from '../lists.js';
 import { memoised } from '../memo.js';
+import type { Companion } from '../state/companions.js';
 import type { BulkRead, BulkReads } from './bulk.js';
 import type { Item } from './kind.js';
 
@@ -33,6 +34,7 @@ export function withBulk<T, Listed extends unknown[]>(
 /** Reads for one set of resources in one region, each source at most once. */
 export class LiveReads {
   readonly #started = new Map<Source<unknown>, Promise<Map<string, Reading<unknown>>>>();
+  readonly #others = new Map<string, LiveReads>();
 
   constructor(
     private readonly aws: Aws,
@@ -44,6 +46,14 @@ export class LiveReads {
   of<T>(source: Source<T>): Promise<Map<string, Reading<T>>> {
     if (!this.#started.has(source)) this.#started.set(source, this.#read(source));
     return this.#started.get(source) as Promise<Map<string, Reading<T>>>;
+  }
+
+  /** Reads other resources in the same place, once however many of the set ask for them. */
+  ofOthers<T>(source: Source<T>, ids: string[]): Promise<Map<string, Reading<T>>> {
+    const key = ids.toSorted().join();
+    const reads = this.#others.get(key) ?? new LiveReads(this.aws, ids, this.region);
+    this.#others.set(key, reads);
+    return reads.of(source);
   }
 
   async #read<T>(source: Source<T>): Promise<Map<string, Reading<T>>> {
@@ -60,9 +70,15 @@ export class LiveReads {
   }
 }
 
+/** What the states say of a setting, for a read that looks further only where something differs. */
+export interface Declared {
+  items: Item[];
+  companions: Companion[];
+}
+
 export interface Live {
   source: Source<unknown>;
-  read(reads: LiveReads, id: string): Promise<Reading<Item[]>>;
+  read(reads: LiveReads, id: string, declared?: () => Declared): Promise<Reading<Item[]>>;
 }
 
 export function from<T>(source: Source<T>, items: (value: T) => Item[] | 'unreadable'): Live {
