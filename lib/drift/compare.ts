@@ -182,12 +182,13 @@ export function compareSetting(
         'It is marked as secret, so neither value is shown.',
       );
     } else judgement = setting.judge({ expected, actual }, context);
+    const isDeclared = (item: Item): boolean => sameItem(seal(item, setting, true, comparison.digest), expected);
     const flags: Partial<Difference> = {
       unconfirmed: (partsCanDeclare && unmet?.claim.main && !unmet.claim.exact && !actual) || undefined,
       conflict: statements.some(({ item }) => !item.loose && !sameItem(item, expected)) || undefined,
       absorbed: (correction?.reason === 'absorbed' && sameItem(correction.live, actual)) || undefined,
       corrected: correction && true,
-      byDesign: clear?.standsFor?.(expected, comparison.account) || undefined,
+      byDesign: clear?.standsFor?.(expected, comparison.account, isDeclared) || undefined,
     };
     return [{ setting: name, key, entry: entryOf(entry), expected, actual, ...judgement, ...flags }];
   });
@@ -201,6 +202,8 @@ export function compareSetting(
   };
   return differences.map((difference) => {
     const prospect = prospectOf(difference, scene);
+    const mustStay = actuals.get(difference.key)?.clear.mustStay;
+    if (mustStay) prospect.refusal ??= refusal('not-revertible', mustStay);
     return { ...difference, prospect, apply: applyHintOf(difference, prospect.refusal?.code, scene) };
   });
 }

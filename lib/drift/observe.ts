@@ -6,7 +6,7 @@ import type { BulkReads } from '../kinds/bulk.js';
 import type { Item, Kind, Resource, Setting } from '../kinds/kind.js';
 import { LiveReads } from '../kinds/source.js';
 import type { Place } from '../state/entry.js';
-import { declarersOf } from './compare.js';
+import { declarersOf, statedFor } from './compare.js';
 
 export interface SettingRead {
   name: string;
@@ -70,7 +70,10 @@ export async function observe(
     settings.map(async ([name, setting]) => ({
       name,
       setting,
-      reading: await setting.live.read(from.reads, resource.id),
+      reading: await setting.live.read(from.reads, resource.id, () => ({
+        items: [...statedFor(name, setting, claims).byKey.values()].flat().map(({ item }) => item),
+        companions: claims.flatMap(({ companions = [] }) => companions),
+      })),
     })),
   );
   const observation: Observation = { deleted: false, read: [], failed: [] };

@@ -10,7 +10,7 @@ import type { Entry, EntryRef, Place } from '../state/entry.js';
 import { HIDDEN } from '../state/secrets.js';
 
 /** What one entry says one resource should be. */
-export interface Claim extends EntryRef, Place {
+export interface Claim extends EntryRef, Place, Pick<Entry, 'companions'> {
   type: string;
   /** The same for an entry wherever it is moved. */
   identity: string;
@@ -84,6 +84,7 @@ function statedClaims(state: string, entry: Entry, withValues: boolean): Claim[]
         region,
         settings,
         secret,
+        ...(entry.companions && { companions: entry.companions }),
         ...(withValues && { values: valuesOf(entry, secret) }),
       }),
     );
@@ -97,7 +98,7 @@ export function claimsOf(state: string, entry: Entry, withValues = false): Claim
 
 /** Makes an item fit to store. A secret one's content is replaced with digests, which can still be compared. */
 export function seal(
-  { written: _, standsFor: __, insteadOf: ___, ...item }: Item,
+  { written: _, standsFor: __, insteadOf: ___, mustStay: ____, ...item }: Item,
   setting: Setting,
   isSecretSetting: boolean,
   digest: Digest,

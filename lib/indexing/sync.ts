@@ -20,7 +20,7 @@ import type { IndexStatus } from './status.js';
 import { planSurvey } from './survey-plan.js';
 
 /** Raise it when the same state gives different rows, so that an upgrade reads every state again. */
-const INDEX_REVISION = 3;
+const INDEX_REVISION = 4;
 /** Only a state this large could kill the function, so only then is the attempt recorded first. */
 const RISKY_BYTES = 16 * 1024 * 1024;
 const MAX_CRASHES = 3;
