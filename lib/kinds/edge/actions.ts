@@ -3,10 +3,12 @@ import { canonical, isTrue, type Json, type JsonObject, objectOf, objectsOf, tex
 import { refusal } from '../../revert/refusal.js';
 import { type Judgement, judged } from '../../risk.js';
 import { attribute, sets } from '../declare.js';
+import { withEvidence } from '../evidence.js';
 import type { Change, Item, Setting } from '../kind.js';
 import { inWords, normalForm } from '../normal-form.js';
 import { eachItem, readNow, type Target } from '../restore.js';
-import { from, type Grant, type Source } from '../source.js';
+import type { Grant, Source } from '../source.js';
+import { SWAP_EVIDENCE, weighSwap } from './blue-green.js';
 import { allAs } from './elb.js';
 import { blockOf } from './shared.js';
 
@@ -143,7 +145,12 @@ export function actionSetting<Live>(list: ActionList<Live>): Setting {
         objectsOf(blocks).length > 0 ? itemsOf(objectsOf(blocks).map(actionOf)) : undefined,
       ),
     ),
-    live: from(list.source, (resource) => itemsOf(list.live(resource))),
+    live: withEvidence(
+      list.source,
+      (resource) => itemsOf(list.live(resource)),
+      SWAP_EVIDENCE,
+      (items, inquiry) => Promise.all(items.map((item) => weighSwap(item, inquiry))),
+    ),
     writes: { [list.event]: sets(list.parameter) },
     judge,
     secretRisk: 'high',

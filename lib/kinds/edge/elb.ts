@@ -1,3 +1,4 @@
+import type { TargetHealthDescription } from '@aws-sdk/client-elastic-load-balancing-v2';
 import { awsCode } from '../../aws/failure.js';
 import { type JsonObject, textOf } from '../../json.js';
 import { objectsWithin, textsAt } from '../../trail/fields.js';
@@ -48,6 +49,11 @@ export function inBatches<T>(
 /** The ARNs that a call names in this field. What it creates is named only in its response. */
 export function arnsAt(name: string): (record: TrailRecord) => string[] {
   return ({ request, response, write }) => textsAt(write.eventName.startsWith('Create') ? response : request, name);
+}
+
+/** A target that is draining gets no new requests. */
+export function isRegistered({ TargetHealth }: TargetHealthDescription): boolean {
+  return !/NotRegistered|DeregistrationInProgress/.test(TargetHealth?.Reason ?? '');
 }
 
 export type Attributes = Record<string, string | undefined>;

@@ -23,6 +23,7 @@ import {
   describing,
   elb,
   inBatches,
+  isRegistered,
   pairsOf,
   spellings,
   withAttributeNames,
@@ -59,9 +60,7 @@ const registered = oneByOne(
     const client = await elb({ aws, region });
     const { TargetGroups } = await client.describeTargetGroups({ TargetGroupArns: [TargetGroupArn] });
     const { TargetHealthDescriptions = [] } = await client.describeTargetHealth({ TargetGroupArn });
-    return TargetHealthDescriptions.filter(
-      ({ TargetHealth }) => !/NotRegistered|DeregistrationInProgress/.test(TargetHealth?.Reason ?? ''),
-    ).flatMap(({ Target }) => [
+    return TargetHealthDescriptions.filter(isRegistered).flatMap(({ Target }) => [
       targetKey(Target?.Id, Target?.Port),
       ...(Target?.Port && Target.Port === TargetGroups?.[0]?.Port ? [targetKey(Target.Id)] : []),
     ]);
