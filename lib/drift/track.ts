@@ -1,5 +1,6 @@
 import type { Claim } from '../indexing/claims.js';
 import { departed, type Intent, MOVE_WAIT } from '../indexing/intent.js';
+import { isServiceWork } from '../kinds/service-work.js';
 import { uniqueBy } from '../lists.js';
 import { atLeast } from '../risk.js';
 import { isManual } from '../trail/actor.js';
@@ -48,7 +49,7 @@ function follow(
   difference: Difference,
   known: readonly Tracked[],
   watch: Watch,
-  { now, digest }: TrackContext,
+  { kind, now, digest }: TrackContext,
 ): Tracked {
   const before = known.find((other) => isSame(other, difference));
   const read = watch.reads[difference.setting];
@@ -64,10 +65,13 @@ function follow(
         spent: delegated && { eventId: delegated.write.eventId, time: timeOf(delegated) },
         ref: read?.refs.find(([key]) => key === difference.key)?.[1],
       };
+  const cause = causeOf(tracked, watch.writes, digest);
+  if (isServiceWork(kind.name, difference, cause?.write.actor))
+    return { ...tracked, cause, byDesign: true, reported: undefined, succeedsReported: undefined };
   const succeeds = (other: Tracked): boolean => difference.setting === EXISTENCE || other.key === difference.key;
   const succeedsReported =
     !difference.byDesign && known.some((other) => succeeds(other) && (other.reported || other.succeedsReported));
-  return { ...tracked, cause: causeOf(tracked, watch.writes, digest), succeedsReported: succeedsReported || undefined };
+  return { ...tracked, cause, succeedsReported: succeedsReported || undefined };
 }
 
 /** The claims as they stood at a time, as far as history shows. */
