@@ -1,4 +1,5 @@
 import { objectOf } from '../json.js';
+import { isEmrAuthorizing } from '../kinds/service-work.js';
 import { type Judgement, judged } from '../risk.js';
 import { parseCall } from '../trail/call.js';
 import type { TrailRecord } from '../trail/record.js';
@@ -22,19 +23,22 @@ const HOUSEKEEPING_POLICY = /(Scaling|Lifecycle|Retention|Backup|Cache|Stickines
 /**
  * Calls that sound grave, by the service that makes them as a matter of course. EKS gives each node group a profile of its
  * own for the node role, and ECS scales and drains a capacity provider's group with a policy and a hook of its own.
+ * CodeDeploy ends each blue/green release by deleting the task set before.
  */
 const PROFILE_CALLS = ['AddRoleToInstanceProfile', 'RemoveRoleFromInstanceProfile'];
 const ROUTINE = new Map([
   ['eks.amazonaws.com', PROFILE_CALLS],
   ['eks-nodegroup.amazonaws.com', PROFILE_CALLS],
   ['ecs.amazonaws.com', ['DeletePolicy', 'DeleteLifecycleHook']],
+  ['codedeploy.amazonaws.com', ['DeleteTaskSet']],
 ]);
 
 /** The risk of a call whose values are not compared, from its service and its name. */
-export function judgeCall({ write, request }: TrailRecord): Judgement {
+export function judgeCall(record: TrailRecord): Judgement {
+  const { write, request } = record;
   const { name, verb, effect, tagging } = parseCall(write.eventName);
   if (tagging) return judged('low', 'Tags changed', 'Tags seldom affect what a resource does.');
-  if (ROUTINE.get(write.actor.via ?? '')?.includes(name))
+  if (ROUTINE.get(write.actor.via ?? '')?.includes(name) || isEmrAuthorizing(record))
     return judged('low', `Routine work by AWS (${name})`, 'The service does this for what it runs itself.');
   if ((AUDIT_SERVICES.has(write.service) && WEAKENING_VERBS.has(verb)) || name === 'DeleteFlowLogs') {
     return judged('high', `Auditing changed (${name})`, 'This can stop activity from being recorded or detected.');
