@@ -86,6 +86,14 @@ async function remaining(calls) {
   return made;
 }
 
+/** With an empty event history. */
+async function sweep() {
+  const { lab } = world;
+  lab.proxy.faults.push({ action: 'cloudtrail:LookupEvents', status: 200, code: '', body: '{"Events":[]}' });
+  await operate(lab, 'sweep');
+  await world.minutes(20);
+}
+
 let early;
 const rules = [
   { state: 'prod/**', settings: ['default_action', 'action'], mode: 'enforce', widen: true },
@@ -103,9 +111,7 @@ test('what was never heard is no drift to a first check, a sweep, a scan or the 
   const { lab, by } = world;
   const { state, cluster } = early;
   const before = await inbound(by, cluster[0]);
-  lab.proxy.faults.push({ action: 'cloudtrail:LookupEvents', status: 200, code: '', body: '{"Events":[]}' });
-  await operate(lab, 'sweep');
-  await world.minutes(12);
+  await sweep();
   const { last } = (await operate(lab, 'sweep', '--status', '--json')).json();
   expect(last).toMatchObject({ drifted: 0, unchecked: 0 });
   expect((await operate(lab, 'findings', '--json')).stdout).not.toContain('early');
@@ -172,6 +178,20 @@ test("with nothing else to go by, the service's own record explains a swap", asy
   await lab.hear(await pipelines().forward(web, web.green), 'ecs');
   await world.minutes(20);
   await expectNoMail(lab);
+  expect(await forwardedTo(web)).toBe(web.green);
+});
+
+test('that record also ends the finding, if a sweep came first', async () => {
+  const { lab } = world;
+  const [web] = await world.state('prod/late', (state) => app(state, 'late'));
+  await moveTasks(web);
+  const record = lab.record(await pipelines().forward(web, web.green), 'codedeploy');
+  await sweep();
+  const told = async () =>
+    (await lab.events()).flatMap(({ finding }) => (finding?.resource.id === web.listener ? [finding.ending] : []));
+  expect(await told()).toEqual([undefined]);
+  await lab.deliver(record);
+  expect(await told()).toEqual(['overtaken']);
   expect(await forwardedTo(web)).toBe(web.green);
 });
 

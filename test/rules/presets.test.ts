@@ -250,14 +250,7 @@ const TOOLS = {
       });
     },
     // A service's writes below high are not reported, nor is a difference that it ends within five minutes.
-    noise: [
-      'DeleteLifecycleHook',
-      'DeleteTaskSet',
-      'action',
-      'default_action',
-      'function_version',
-      'suspended_processes',
-    ],
+    noise: ['DeleteLifecycleHook', 'function_version', 'suspended_processes'],
     stray: [
       [
         'default_action',
