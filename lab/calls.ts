@@ -24,8 +24,8 @@ interface Input {
   TableName?: string;
   IndexName?: string;
   RequestItems?: Record<string, { Keys?: Input['Key'][] } | { PutRequest?: Input; DeleteRequest?: Input }[]>;
-  Key?: { pk?: { S: string } };
-  Item?: { pk?: { S: string } };
+  Key?: { pk?: { S: string }; LockID?: { S: string } };
+  Item?: Input['Key'];
   ExpressionAttributeNames?: Record<string, string>;
   QueueUrl?: string;
   Entries?: { Source?: string }[];
@@ -48,7 +48,7 @@ function targetsOf(
           ? items.map(({ PutRequest, DeleteRequest }) => PutRequest?.Item ?? DeleteRequest?.Key)
           : (items.Keys ?? []),
       );
-      const keys = [input.Key, input.Item, ...batched].flatMap((item) => item?.pk?.S ?? []);
+      const keys = [input.Key, input.Item, ...batched].flatMap((item) => item?.pk?.S ?? item?.LockID?.S ?? []);
       const bareNames = `${input.UpdateExpression ?? ''}`.match(/(?<![#:\w])[a-z]\w*/g) ?? [];
       const attributes = [
         'pk',

@@ -10,6 +10,7 @@ const ACTIONS: Record<string, string> = {
   's3:GetBucketReplication': 'GetReplicationConfiguration',
   's3:GetObjectLockConfiguration': 'GetBucketObjectLockConfiguration',
   's3:GetPublicAccessBlock': 'GetBucketPublicAccessBlock',
+  's3:HeadBucket': 'ListBucket',
   's3:ListObjectsV2': 'ListBucket',
   's3:PutBucketEncryption': 'PutEncryptionConfiguration',
   's3:PutPublicAccessBlock': 'PutBucketPublicAccessBlock',

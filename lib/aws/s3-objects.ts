@@ -11,6 +11,7 @@ export interface S3Path {
 export interface S3Object extends S3Path {
   etag: string;
   size: number;
+  writtenAt?: number;
 }
 
 export const S3_URI = /^s3:\/\/([A-Za-z0-9][\w.-]{1,253}[A-Za-z0-9])(?:\/(.*))?$/s;
@@ -35,12 +36,18 @@ export async function listObjects(aws: Aws, { bucket, key }: S3Path): Promise<S3
   return calling('s3:ListBucket', async () => {
     const objects: S3Object[] = [];
     for await (const page of paginateListObjectsV2({ client: aws.client(S3Client) }, { Bucket: bucket, Prefix: key })) {
-      for (const { Key = '', ETag = '', Size = 0 } of page.Contents ?? []) {
-        objects.push({ bucket, key: Key, etag: ETag, size: Size });
+      for (const { Key = '', ETag = '', Size = 0, LastModified } of page.Contents ?? []) {
+        objects.push({ bucket, key: Key, etag: ETag, size: Size, writtenAt: LastModified?.getTime() });
       }
     }
     return objects;
   });
+}
+
+export async function bucketRegion(aws: Aws, Bucket: string): Promise<string | undefined> {
+  const { S3Client, HeadBucketCommand } = await import('@aws-sdk/client-s3');
+  return (await calling('s3:ListBucket', () => aws.client(S3Client).send(new HeadBucketCommand({ Bucket }))))
+    .BucketRegion;
 }
 
 export interface OpenObject {

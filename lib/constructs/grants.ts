@@ -65,6 +65,16 @@ function listStates({ states }: Config): Grant[] {
   return resources.length > 0 ? [{ actions: ['s3:ListBucket'], resources }] : [];
 }
 
+const ANY_TABLE = `arn:${Aws.PARTITION}:dynamodb:*:${Aws.ACCOUNT_ID}:table/*`;
+
+/** Lock tables are found and not named, so this is limited to the keys that the watched states' locks have. */
+function readLocks({ states }: Config): Grant[] {
+  const keys = unique(inBuckets(states).map(({ url }) => `${parseS3Uri(url).bucket}/*`));
+  return keys.length > 0
+    ? [{ actions: ['dynamodb:BatchGetItem'], resources: [ANY_TABLE], conditions: onlyRows(...keys) }]
+    : [];
+}
+
 /** The table, the queues and the topic all use the key with their caller's rights. */
 function useKey({ key }: Granted): Grant {
   return { actions: USE_KEY, resources: [key.keyArn] };
@@ -129,6 +139,7 @@ export function respondGrants(granted: Granted): Grant[] {
     ...placed(granted, readingGrants(config)),
     ...ifWide(granted, readMembers),
     ...listStates(config),
+    ...(revertTopic ? readLocks(config) : []),
     send(indexQueue),
     ...announce(granted),
     ...(revertTopic ? [{ actions: ['sns:Publish'], resources: [revertTopic.topicArn] }] : []),
@@ -163,9 +174,12 @@ function readStates(config: Config): Grant[] {
     { actions: ['secretsmanager:GetSecretValue'], resources: stateEncryption.passphraseSecrets },
     { actions: ['kms:Decrypt'], resources: anyKeyIf(stateEncryption.passphraseSecrets), conditions: throughSecrets },
     { actions: ['dynamodb:Scan'], resources: lockTables.map(tableArn) },
+    { actions: ['dynamodb:ListTables'], resources: anyKeyIf(objects) },
+    { actions: ['dynamodb:DescribeTable'], resources: objects.length > 0 ? [ANY_TABLE] : [] },
+    ...readLocks(config),
     {
       actions: ['kms:Decrypt'],
-      resources: anyKeyIf(lockTables),
+      resources: anyKeyIf([...objects, ...lockTables]),
       conditions: { StringLike: { 'kms:ViaService': 'dynamodb.*' } },
     },
   ].filter(({ resources }) => resources?.length);

@@ -68,7 +68,7 @@ const ANYWHERE = [
   ...[...GLOBAL_SERVICES, 's3', 'wafv2', 'sts'].map((service) => `${service}:*`),
   'kms:Decrypt',
   'secretsmanager:GetSecretValue',
-  'dynamodb:Scan',
+  ...['Scan', 'ListTables', 'DescribeTable', 'BatchGetItem'].map((action) => `dynamodb:${action}`),
 ];
 
 /** Naming each region in each ARN would outgrow IAM's limits. So ARNs name any, and this takes the rest away. */

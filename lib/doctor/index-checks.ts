@@ -1,5 +1,6 @@
 import { calling } from '../aws/failure.js';
 import type { Catalog, CatalogObject, StandingProblem } from '../indexing/catalog.js';
+import { isStaleLockSubject } from '../indexing/locks.js';
 import type { IndexStatus } from '../indexing/status.js';
 import { CATALOG_KEY, STATUS_KEY } from '../store/keys.js';
 import type { Guarded } from '../store/update.js';
@@ -21,7 +22,8 @@ function judgeProblem(subject: string, { objects }: Catalog, { reason, since, bl
   const said = `${reason} (since ${iso(since)})`;
   if (objects[subject]?.copyOf) return fault('state-copy', said);
   if (blinding) return fault('state-unreadable', said);
-  return fault(reason.includes('dynamodb:Scan') ? 'lock-table-unreadable' : 'reported-problem', said);
+  if (isStaleLockSubject(subject)) return fault('lock-stale', said);
+  return fault(reason.includes('dynamodb:') ? 'lock-table-unreadable' : 'reported-problem', said);
 }
 
 function judgeState({ etag, pedigree }: CatalogObject, status: IndexStatus | undefined, now: number): Verdict {

@@ -4,8 +4,8 @@ import { awsCode, calling, describeFailure } from '../aws/failure.js';
 import { homeReach } from '../aws/reach.js';
 import { watchedBy } from '../aws/watched.js';
 import type { Config } from '../config/schema.js';
-import { lockedInTable } from '../indexing/locks.js';
 import { unique } from '../lists.js';
+import { scanLocks } from '../locks/tables.js';
 import { destinationsOf, healthRoutes } from '../notify/routing.js';
 import { isTerraform } from '../sources/registry.js';
 import { createKeyring } from '../state/keyring.js';
@@ -63,7 +63,7 @@ function checkStates(caller: Caller, config: Config): Promise<Check[]> {
 
 function checkLockTable({ aws }: Caller, { states }: Config, table: string): Promise<Check[]> {
   return checkOne('states', table, () =>
-    lockedInTable(aws, table, states).then(
+    scanLocks(aws, table, states).then(
       () => ok('you can read this lock table'),
       (error: unknown) => {
         const { reason, transient } = describeFailure(error, 'dynamodb:Scan');

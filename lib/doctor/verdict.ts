@@ -34,7 +34,9 @@ export const FIXES = {
   'state-unreadable':
     'Check the location, and the policies of its bucket and key against `drift-responder permissions`. Leave out what is no live state with `exclude`.',
   'state-copy': "Delete the copy, or leave it out with the location's `exclude`.",
-  'lock-table-unreadable': 'Check its name in lockTables, and its policy against `drift-responder permissions`.',
+  'lock-table-unreadable':
+    'Check its policy against `drift-responder permissions`. Name your lock tables in lockTables, and no other matters.',
+  'lock-stale': 'Ask whoever holds it whether their run is over, and then remove it with `terraform force-unlock`.',
   'index-incomplete': "After a first deployment, wait a few minutes. If it lasts, read the index function's log.",
   'index-stale': "See to any fault in the schedule or the queues, then read the index function's log.",
   'reported-problem': 'Put right what it names. The stack looks again by itself, and says when the problem has ended.',

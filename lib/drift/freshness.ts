@@ -45,7 +45,7 @@ export async function freshnessOf(
     const version = versions.get(rowKey('state', name));
     const behind = glance.value.isNewerThan(version?.etag);
     freshness.stale ||= behind && (version?.readAt ?? 0) < (askedAt ?? Number.POSITIVE_INFINITY);
-    freshness.applying ||= behind || glance.value.locked;
+    freshness.applying ||= behind || glance.value.lock !== undefined;
     if (version?.problem)
       freshness.notes.push(`${name} cannot be read (${version.problem}), so its last readable version was used.`);
   }

@@ -18,6 +18,7 @@ export function waitUntil(
   applying = false,
 ): number | undefined {
   if (now < since + SETTLE) return since + SETTLE;
-  const unsettled = applying || !status || status.locked || status.polledAt < since + POLLED_AFTER;
+  const unsettled =
+    applying || !status || status.locks?.some(({ until }) => !until) || status.polledAt < since + POLLED_AFTER;
   return unsettled && now < since + LONGEST_WAIT ? Math.min(now + MINUTE / 2, since + LONGEST_WAIT) : undefined;
 }

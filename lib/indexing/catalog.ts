@@ -3,6 +3,7 @@ import type { Alert } from '../notify/alert.js';
 import { highest, type Risk } from '../risk.js';
 import type { Pedigree } from '../state/lineage.js';
 import { MINUTE } from '../time.js';
+import type { Locking } from './locks.js';
 
 export interface CatalogObject {
   /** Absent until a version is dealt with for good, so that the next poll reads it again. */
@@ -39,7 +40,7 @@ export interface Catalog {
   /** URLs of the locations that have been listed. */
   listed: string[];
   objects: Record<string, CatalogObject>;
-  /** By state, location, lock table, rule or `CloudTrail`. */
+  /** By state, location, lock, lock table, rule or `CloudTrail`. */
   problems: Record<string, StandingProblem>;
   /** States that are indexed and await their first checks. */
   unsurveyed: string[];
@@ -51,6 +52,7 @@ export interface Catalog {
   rotation?: { all: number; troubled: number };
   /** Since when the first checks have waited for the members' roles. */
   rolloutSince?: number;
+  locking?: Locking;
 }
 
 export function emptyCatalog(): Catalog {

@@ -1,4 +1,5 @@
 import type { StateLocation } from '../config/schema.js';
+import type { SeenLock } from '../locks/lock.js';
 import type { FailedCheck } from '../state/checks.js';
 
 /** What the respond function needs to know of the index as a whole. There is no such row until every state is indexed. */
@@ -7,8 +8,10 @@ export interface IndexStatus {
   polledAt: number;
   /** When a state last changed. */
   changedAt: number;
-  /** Whether that poll found any watched state locked. */
-  locked: boolean;
+  /** Those that that poll found, and those that have just ended. Absent until the first poll after an upgrade. */
+  locks?: SeenLock[];
+  /** The tables of the responder's own account that watched states lock in. */
+  lockTables?: string[];
   /** How many states or locations cannot be read. */
   unreadable: number;
   /** Those whose deployments are calls to AWS, each with its account and region. */

@@ -5,6 +5,7 @@ import { DriftError } from '../errors.js';
 import { canonical } from '../json.js';
 import { kindsOn } from '../kinds/registry.js';
 import { unique } from '../lists.js';
+import type { Lock } from '../locks/lock.js';
 import { isTerraform, sourceOf } from '../sources/registry.js';
 import type { Stored } from '../sources/source.js';
 import { createKeyring } from '../state/keyring.js';
@@ -14,7 +15,7 @@ import { MINUTE } from '../time.js';
 import { type Catalog, emptyCatalog, noteProblem, problemAlerts } from './catalog.js';
 import { hearingSubjects, reviewHearing } from './hearing.js';
 import { type IndexContext, indexObject, type Pass, reject, removeState } from './index-object.js';
-import { lockedInTable } from './locks.js';
+import { followLocks, isStaleLockSubject, locksInTables, lockTableSubjects, tablesInUse } from './locks.js';
 import { awaitsRollout } from './rollout.js';
 import type { IndexStatus } from './status.js';
 import { planSurvey } from './survey-plan.js';
@@ -38,7 +39,7 @@ interface Listed {
   found: Map<string, { object: Stored; location: StateLocation }>;
   /** Locations that could not be listed. What was indexed from them stays. */
   failed: StateLocation[];
-  locked: boolean;
+  locks: Lock[];
 }
 
 function recipeOf({ states, secretAttributes, ownerTag, policies, kindsOff }: Config): string {
@@ -61,22 +62,15 @@ function isIn(name: string, location: StateLocation): boolean {
   return source === sourceOf(name) && source.holds(location, name);
 }
 
-async function listAll({ context, catalog }: Pass): Promise<Listed> {
-  const { aws, config, clock } = context;
-  const listed: Listed = { found: new Map(), failed: [], locked: false };
+async function listAll(pass: Pass): Promise<Listed> {
+  const { context, catalog } = pass;
+  const { config, clock } = context;
   // Locks first: an apply uploads its state before it unlocks, so "no lock" then vouches for the listing.
-  for (const table of config.lockTables) {
-    try {
-      if ((await lockedInTable(aws, table, config.states)).length > 0) listed.locked = true;
-      delete catalog.problems[table];
-    } catch (error) {
-      noteProblem(catalog, table, describeFailure(error, 'dynamodb:Scan'), clock(), false);
-    }
-  }
+  const listed: Listed = { found: new Map(), failed: [], locks: await locksInTables(pass) };
   for (const location of config.states) {
     try {
       const { found, locks } = await sourceOf(location.url).list(context, location);
-      listed.locked ||= locks.length > 0;
+      listed.locks.push(...locks);
       for (const object of found) {
         listed.found.set(object.name, { object, location });
         catalog.objects[object.name] ??= catalog.listed.includes(location.url) ? {} : { backlog: true };
@@ -84,6 +78,8 @@ async function listAll({ context, catalog }: Pass): Promise<Listed> {
       catalog.listed = unique([...catalog.listed, location.url]);
     } catch (error) {
       listed.failed.push(location);
+      const last = catalog.locking?.locks ?? [];
+      listed.locks.push(...last.filter(({ state, table, until }) => !table && !until && isIn(state, location)));
       noteProblem(
         catalog,
         locationSubject(location),
@@ -119,7 +115,8 @@ function reviewLocations({ context, catalog }: Pass, { found, failed }: Listed):
   }
   const subjects = new Set([
     ...hearingSubjects(context, catalog),
-    ...config.lockTables,
+    ...lockTableSubjects(catalog, config.lockTables),
+    ...Object.keys(catalog.problems).filter(isStaleLockSubject),
     ...config.states.map(locationSubject),
     ...Object.keys(catalog.objects),
   ]);
@@ -166,7 +163,7 @@ async function indexChanged(
 async function keepsLastStatus({ context: { config, table, clock }, catalog }: Pass): Promise<boolean> {
   const isInDoubt = Object.entries(catalog.problems).some(
     ([subject, { transient, told, blinding }]) =>
-      transient && !told && (blinding || config.lockTables.includes(subject)),
+      transient && !told && (blinding || lockTableSubjects(catalog, config.lockTables).includes(subject)),
   );
   const last = isInDoubt ? await table.get<IndexStatus>(STATUS_KEY) : undefined;
   return last !== undefined && clock() - last.polledAt < LONGEST_DOUBT;
@@ -206,6 +203,7 @@ export function sync(context: IndexContext, deadline: number): Promise<SyncResul
       if (!listed.found.has(name) && !isUnlisted(name)) await record().then(() => removeState(pass, name));
     }
     const { read, complete } = await indexChanged(pass, listed, deadline, record);
+    followLocks(pass, listed.locks, polledAt, read);
     await reviewHearing(pass);
 
     if (complete) {
@@ -216,7 +214,14 @@ export function sync(context: IndexContext, deadline: number): Promise<SyncResul
         .map((one) => ({ account: context.account, region: context.region, ...one }));
       if (!(await keepsLastStatus(pass)))
         await table.put<IndexStatus>(STATUS_KEY, {
-          value: { polledAt, changedAt: catalog.changedAt, locked: listed.locked, unreadable, locations },
+          value: {
+            polledAt,
+            changedAt: catalog.changedAt,
+            locks: catalog.locking?.locks,
+            lockTables: tablesInUse(pass),
+            unreadable,
+            locations,
+          },
         });
       if (!(await awaitsRollout(pass))) await planSurvey(pass);
     }

@@ -3,10 +3,10 @@ import type { StateLocation } from '../config/schema.js';
 import { DriftError } from '../errors.js';
 import { type Claim, claimsOf } from '../indexing/claims.js';
 import { intentKey } from '../indexing/intent.js';
-import { lockedInTable } from '../indexing/locks.js';
 import type { Resource } from '../kinds/kind.js';
 import { withKindsOff } from '../kinds/registry.js';
 import { groupBy } from '../lists.js';
+import { scanLocks } from '../locks/tables.js';
 import { matchesState } from '../rules/match.js';
 import { isTerraform, sourceOf } from '../sources/registry.js';
 import type { Stored } from '../sources/source.js';
@@ -55,14 +55,15 @@ export async function listTrusted(
   let subject = '';
   try {
     // Locks first: an apply uploads its state before it unlocks, so "no lock" then vouches for the listing.
-    for (subject of config.lockTables) locks.push(...(await lockedInTable(aws, subject, config.states)));
+    for (subject of config.lockTables)
+      locks.push(...(await scanLocks(aws, subject, config.states)).map(({ state }) => state));
     // A stack holds only what is in its own account, so another account's faults hold up nothing here.
     const mayHold = ({ url, account = context.account }: StateLocation): boolean =>
       isTerraform(url) || account === resource.account;
     for (const location of config.states.filter(mayHold)) {
       subject = location.url;
       const contents = await sourceOf(subject).list(context, location);
-      locks.push(...contents.locks);
+      locks.push(...contents.locks.map(({ state }) => state));
       for (const object of contents.found)
         if (matchesState(globs, object.name)) listed.set(object.name, { object, location });
     }

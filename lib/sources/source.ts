@@ -1,6 +1,7 @@
 import type { Aws } from '../aws/clients.js';
 import type { Reach } from '../aws/reach.js';
 import type { StateLocation } from '../config/schema.js';
+import type { Lock } from '../locks/lock.js';
 import type { State } from '../state/entry.js';
 import type { ParseOptions } from '../state/parse.js';
 import type { TrailRecord } from '../trail/record.js';
@@ -34,14 +35,13 @@ export interface Stored {
 
 export interface Contents {
   found: Stored[];
-  /** Names of the states that are being applied. */
-  locks: string[];
+  locks: Lock[];
 }
 
 export interface Glance {
   /** Whether a newer version than this one could be read now. */
   isNewerThan(etag: string | undefined): boolean;
-  locked: boolean;
+  lock?: Lock;
 }
 
 /** Where intent comes from. Whatever it is, the rest sees states, with entries in the shapes of the AWS provider. */

@@ -1,5 +1,5 @@
 import { listObjects, parseS3Uri, uriOf } from '../aws/s3-objects.js';
-import { fetchState, LOCK_SUFFIX, listLocation, locationHolds, NO_STATE } from '../state/bucket.js';
+import { fetchState, LOCK_SUFFIX, listLocation, locationHolds, lockOf, NO_STATE } from '../state/bucket.js';
 import { shellWord } from '../text.js';
 import type { IntentSource } from './source.js';
 
@@ -29,7 +29,7 @@ export const terraform: IntentSource = {
     const objects = await listObjects(aws, path);
     return {
       isNewerThan: (etag) => objects.find(({ key }) => key === path.key)?.etag !== etag,
-      locked: objects.some(({ key }) => key === path.key + LOCK_SUFFIX),
+      lock: objects.filter(({ key }) => key === path.key + LOCK_SUFFIX).map(lockOf)[0],
     };
   },
   isFirstDeployment: () => false,

@@ -4,6 +4,7 @@ import { isUnder, listObjects, openObject, parseS3Uri, type S3Object, uriOf } fr
 import type { StateLocation } from '../config/schema.js';
 import { matchesGlob } from '../glob.js';
 import { uniqueBy } from '../lists.js';
+import type { Lock } from '../locks/lock.js';
 import type { FetchedState } from '../sources/source.js';
 import { mayBeState } from './candidates.js';
 import { type ParseOptions, parseState, readStateBytes, refuseOversize } from './parse.js';
@@ -23,8 +24,12 @@ export function locationHolds(location: StateLocation): (key: string) => boolean
 
 export interface LocationContents {
   candidates: S3Object[];
-  /** Names of the states that have a lock file. */
-  locks: string[];
+  locks: Lock[];
+}
+
+export function lockOf(file: S3Object): Lock {
+  const { etag, writtenAt } = file;
+  return { state: uriOf(file).slice(0, -LOCK_SUFFIX.length), id: `${etag} ${writtenAt}`, takenAt: writtenAt };
 }
 
 export async function listLocation(aws: Aws, location: StateLocation): Promise<LocationContents> {
@@ -40,7 +45,7 @@ export async function listLocation(aws: Aws, location: StateLocation): Promise<L
     ),
     locks: objects
       .filter((object) => object.key.endsWith(LOCK_SUFFIX) && holds(object.key.slice(0, -LOCK_SUFFIX.length)))
-      .map((object) => uriOf(object).slice(0, -LOCK_SUFFIX.length)),
+      .map(lockOf),
   };
 }
 

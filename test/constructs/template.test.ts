@@ -308,7 +308,7 @@ describe('roles', () => {
     const [{ Condition }, ...others] = grantsOf(minimal, 'ResponderIndex').filter(
       ({ Action, Resource }) => Action === 'kms:Decrypt' && Resource === '*',
     );
-    expect(others).toEqual([]);
+    expect(others.map((other) => other.Condition)).toEqual([{ StringLike: { 'kms:ViaService': 'dynamodb.*' } }]);
     expect(JSON.stringify(Condition.StringLike['kms:EncryptionContext:aws:s3:arn'])).toMatch(
       /:s3:::states".*:s3:::states\/\*"/,
     );

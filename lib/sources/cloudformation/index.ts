@@ -2,6 +2,7 @@ import type { Stack } from '@aws-sdk/client-cloudformation';
 import type { Aws } from '../../aws/clients.js';
 import { DriftError } from '../../errors.js';
 import { textOf } from '../../json.js';
+import type { Lock } from '../../locks/lock.js';
 import { mayShare, type Place } from '../../state/entry.js';
 import { shellWord } from '../../text.js';
 import type { Access, IntentSource, Stored } from '../source.js';
@@ -37,6 +38,10 @@ function storedOf(aws: Aws, root: Stack, all: readonly Stack[], place: Place): S
   };
 }
 
+function lockOn(state: string): Lock {
+  return { state, id: 'deployment' };
+}
+
 /** Stacks, whoever deploys them: CloudFormation itself, CDK, SAM or the Serverless Framework. */
 export const cloudFormation: IntentSource = {
   scheme: SCHEME,
@@ -50,7 +55,7 @@ export const cloudFormation: IntentSource = {
       (stack) => !stack.RootId && !isEmpty(stack) && namesStack(location, stack.StackName ?? ''),
     );
     const found = roots.map((root) => storedOf(aws, root, all, location));
-    return { found, locks: found.filter(({ midway }) => midway).map(({ name }) => name) };
+    return { found, locks: found.filter(({ midway }) => midway).map(({ name }) => lockOn(name)) };
   },
   holds(location, name) {
     const { stack } = parseStateName(name);
@@ -61,7 +66,10 @@ export const cloudFormation: IntentSource = {
     const found = await describeStack(awsAt(access, place), stack, place.region);
     const locked = found !== undefined && isDeploying(found);
     const version = found && !isEmpty(found) ? versionOf(found) : undefined;
-    return { locked, isNewerThan: (etag) => !locked && etag?.split(' ')[0] !== version };
+    return {
+      lock: locked ? lockOn(name) : undefined,
+      isNewerThan: (etag) => !locked && etag?.split(' ')[0] !== version,
+    };
   },
   isFirstDeployment({ write, request }, location) {
     const stack = write.service === 'cloudformation' && write.eventName === 'CreateStack' && textOf(request.stackName);
