@@ -126,6 +126,19 @@ export function inConsoleAs(role: string, call: Logged): Logged {
   return { ...call, more: { ...CALLERS.console, userIdentity: session(role, 'oncall') } };
 }
 
+/** The same call, made by this Identity Center user. */
+export function signedInAs(name: string, call: Logged): Logged {
+  const userIdentity = session('AWSReservedSSO_Admin_0123456789abcdef', name, 'aws-reserved/sso.amazonaws.com/');
+  return { ...call, more: { ...call.more, userIdentity } };
+}
+
+/** The same call, made by a service for someone who has signed in. Send it as `cli`, which has no console session. */
+export function through(service: string, call: Logged): Logged {
+  const host = `${service}.amazonaws.com`;
+  const userIdentity = { ...CALLERS.console.userIdentity, invokedBy: host };
+  return { ...call, more: { ...call.more, userIdentity, userAgent: host, sourceIPAddress: host } };
+}
+
 /** The emulator writes no CloudTrail records, so scenarios make the real call and then one of these. */
 export function recordOf(
   { call, request, response, more }: Logged,

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PACKAGE_ROOT } from '../lib/package.js';
 import type { Emulator } from './emulator.js';
@@ -31,15 +31,17 @@ export class Tofu {
     return tofu;
   }
 
-  /** An empty configuration whose state is `NAME/terraform.tfstate` in the state bucket. */
-  static async project(emulator: Emulator, name: string): Promise<Tofu> {
+  /** An empty configuration whose state is `NAME/terraform.tfstate` in the state bucket. It locks by file, or in the table. */
+  static async project(emulator: Emulator, name: string, lockTable?: string): Promise<Tofu> {
     const tofu = new Tofu(emulator, name);
-    await tofu.#init(name);
+    await tofu.#init(name, lockTable);
     return tofu;
   }
 
-  async #init(stateFolder: string): Promise<void> {
-    cpSync(join(PACKAGE_ROOT, 'lab', 'providers.tf'), join(this.folder, 'providers.tf'));
+  async #init(stateFolder: string, lockTable?: string): Promise<void> {
+    const providers = readFileSync(join(PACKAGE_ROOT, 'lab', 'providers.tf'), 'utf8');
+    const locking = `dynamodb_table = "${lockTable}"`;
+    this.write(lockTable ? providers.replace(/use_lockfile.*/, locking) : providers, 'providers.tf');
     await this.run(
       'init',
       `-backend-config=bucket=${STATE_BUCKET}`,

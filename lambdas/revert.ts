@@ -2,6 +2,7 @@ import { ChangeMessageVisibilityCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { SETTINGS_FILE } from '../lib/config/runtime.js';
 import { parseConfig } from '../lib/config/schema.js';
 import { DriftError } from '../lib/errors.js';
+import { newDiscovery } from '../lib/locks/discovery.js';
 import type { RevertContext } from '../lib/revert/context.js';
 import { busyDelay, handleRevertMessage } from '../lib/revert/messages.js';
 import { digestLoader } from '../lib/store/digest-key.js';
@@ -23,6 +24,7 @@ const context: RevertContext = {
   rulebook: loadRulebook(),
   policies,
   states: new Map(),
+  discovery: newDiscovery(),
   digest: digestLoader(aws, table),
   enqueue: enqueuer(aws, variable('RESPOND_QUEUE')),
 };

@@ -155,7 +155,7 @@ export async function agendaFor(
       Object.assign(one, { key: heard, since: undefined });
       continue;
     }
-    const until = waitUntil(one.since ?? time, time, status);
+    const until = waitUntil({ since: one.since ?? time, account: sighting.account }, time, status);
     if (until !== undefined) waits.push(Math.max(until, time + LEAST_WAIT));
     else
       chores.push(async () => {

@@ -1,7 +1,7 @@
 import { calling } from '../aws/failure.js';
-import type { Finding } from '../drift/finding.js';
+import type { Finding, Offer } from '../drift/finding.js';
 import { DriftError } from '../errors.js';
-import { changeLines } from '../notify/revert-text.js';
+import { changeLines, offeredIn } from '../notify/revert-text.js';
 import type { ApprovalMessage } from '../revert/approval.js';
 import { pauseNote } from '../revert/pause.js';
 import { messageBody } from '../store/format.js';
@@ -16,13 +16,17 @@ export interface ApproveFlags extends StackFlags {
   yes?: boolean;
 }
 
-function offerLines({ resource, differences }: Finding): string[] {
-  const offered = differences.filter(({ revert }) => revert && revert.mode !== 'refuse');
-  const lines = offered.flatMap(({ label, expected, actual, revert }) => [
+function offerLines(finding: Finding, offer: Offer): string[] {
+  const { resource, wideningApproval } = finding;
+  const lines = offeredIn(finding, offer).flatMap(({ label, expected, actual, revert }) => [
     ...changeLines({ label, from: actual, to: expected }).map((line) => `  ${line}`),
     ...(revert?.reason ? [`    ${revert.reason}`] : []),
   ]);
-  return [`On ${resource.label} ${resource.name ?? resource.id}:`, ...lines].map(plain);
+  const leftOut =
+    wideningApproval &&
+    `What would widen access is left out. To approve that too, add --plan ${wideningApproval.plan}.`;
+  const caution = offer.widens ? 'This widens access: it may allow more than is allowed now.' : leftOut;
+  return [`On ${resource.label} ${resource.name ?? resource.id}:`, ...lines, ...(caution ? [caution] : [])].map(plain);
 }
 
 export async function approve(id: string, flags: ApproveFlags, { aws, terminal }: Command): Promise<number> {
@@ -33,8 +37,10 @@ export async function approve(id: string, flags: ApproveFlags, { aws, terminal }
   if (finding.stage === 'closed')
     throw refuse(`finding ${id} is closed (${finding.ending}), so there is nothing to revert`);
   if (!QueueUrl) throw refuse('no rule of this stack reverts; `drift-responder revert` can do it with your own rights');
-  const plan = finding.approval?.plan;
-  if (!plan) throw refuse(`nothing in finding ${id} can be approved; \`drift-responder show ${id}\` says why`);
+  const { approval, wideningApproval } = finding;
+  const offer = wideningApproval && wideningApproval.plan === flags.plan ? wideningApproval : approval;
+  if (!offer) throw refuse(`nothing in finding ${id} can be approved; \`drift-responder show ${id}\` says why`);
+  const { plan } = offer;
   if (flags.plan !== undefined && flags.plan !== plan)
     throw refuse(
       `plan ${flags.plan} is stale, since the resource has changed again; leave out --plan to see the present one`,
@@ -42,7 +48,7 @@ export async function approve(id: string, flags: ApproveFlags, { aws, terminal }
   if ((await calling('dynamodb:BatchGetItem', () => pauseNote(table))) !== undefined)
     throw refuse('reverts are paused; `drift-responder resume` lets them go on');
 
-  await terminal.tell(offerLines(finding), flags.json);
+  await terminal.tell(offerLines(finding, offer), flags.json);
   const approved = flags.plan !== undefined || flags.yes === true || (await terminal.confirm('Approve this revert?'));
   if (approved) {
     const { SQSClient, SendMessageCommand } = await import('@aws-sdk/client-sqs');

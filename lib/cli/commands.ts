@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { ApproveFlags } from './approve.js';
 import type { ExplainFlags } from './explain.js';
-import { type Act, duration, withStackFlags, withStateFlags } from './flags.js';
+import { type Act, DEFAULT_STACK, duration, withStackFlags, withStateFlags } from './flags.js';
 import type { StackFlags } from './installation.js';
 import type { RevertFlags } from './revert.js';
 import type { ScanFlags } from './scan.js';
@@ -59,6 +59,12 @@ async function addRevert(program: Command, act: Act): Promise<void> {
     .option('--yes', 'do not ask; without it, and with no terminal, the plan is only printed')
     .option('--delegated', 'also put back what a rule or preset hands to another actor')
     .option('--unconfirmed', "also restore what only a parent's copy in state lists")
+    .option('--in-state', "also remove what a parent's copy in state lists beside its parts")
+    .option('--only-given', 'read no state but those given, though others may add to the resource')
+    .option(
+      '--stack <name>',
+      `the stack whose pause, windows and acceptances hold (default: ${DEFAULT_STACK}, if it is there)`,
+    )
     .action((address: string, flags: RevertFlags) => act(flags, (context) => revertCommand(address, flags, context)));
 }
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { ACCOUNT } from '../aws/arn.js';
-import type { Finding } from '../drift/finding.js';
+import { authorsIn, type Finding } from '../drift/finding.js';
 import { atLeast, RISKS, type Risk } from '../risk.js';
 import { anyOf, matchesState } from '../rules/match.js';
 import { duration, glob, repeated, shaped } from './flags.js';
@@ -46,7 +46,7 @@ export function isFiltered(filters: Filters): boolean {
 export function passes(finding: Finding, filters: Filters, now: number): boolean {
   const { risk, status, entry, differences, resource, owners = [] } = finding;
   const entries = entry ? [entry, ...differences] : [];
-  const actors = differences.flatMap(({ cause }) => cause?.actor ?? []);
+  const actors = authorsIn(differences).map(({ actor }) => actor);
   return (
     atLeast(risk, filters.minRisk ?? 'low') &&
     atLeast(filters.maxRisk ?? 'critical', risk) &&

@@ -2,22 +2,26 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Aws } from '../aws/clients.js';
 import type { Lock } from '../locks/lock.js';
-import { scanLocks } from '../locks/tables.js';
+import type { Hold } from '../revert/ledger.js';
+import { locksInTables } from '../revert/locks.js';
+import { inBuckets } from '../sources/registry.js';
 import { LOCK_SUFFIX, listLocation } from '../state/bucket.js';
 import type { LoadedStates } from './states.js';
 
-/** The first of the loaded states, or of those to come in their locations, that an apply or a plan has locked. */
-export async function firstLocked(aws: Aws, { states, sources, config }: LoadedStates): Promise<string | undefined> {
-  const locations = sources.filter((source) => typeof source !== 'string');
-  const locks: Lock[] = [];
-  if (locations.length > 0)
-    for (const table of config.lockTables) locks.push(...(await scanLocks(aws, table, locations)));
-  for (const location of locations) locks.push(...(await listLocation(aws, location)).locks);
-  const local = states.map(({ name }) => name).filter((name) => !name.startsWith('s3://'));
-  return (
-    locks[0]?.state ??
-    local.find(
-      (name) => existsSync(join(dirname(name), `.${basename(name)}.lock.info`)) || existsSync(name + LOCK_SUFFIX),
-    )
-  );
+function isLockedLocally(name: string): boolean {
+  return existsSync(join(dirname(name), `.${basename(name)}.lock.info`)) || existsSync(name + LOCK_SUFFIX);
+}
+
+/** The locks that applies and plans hold on these states, and any others that their locations show. */
+export async function locksOn(
+  aws: Aws,
+  names: readonly string[],
+  { sources, config }: Pick<LoadedStates, 'sources' | 'config'>,
+): Promise<Lock[] | Hold> {
+  const states = inBuckets(sources.filter((source) => typeof source !== 'string'));
+  const locks = states.length > 0 ? await locksInTables({ aws, config: { ...config, states } }, names, true) : [];
+  if ('code' in locks) return locks;
+  for (const location of states) locks.push(...(await listLocation(aws, location)).locks);
+  const local = names.filter((name) => !name.startsWith('s3://') && isLockedLocally(name));
+  return [...locks, ...local.map((state) => ({ state, id: 'local' }))];
 }

@@ -16,6 +16,11 @@ export interface RevertResult extends RequestedPlan {
   reason?: string;
 }
 
+const HINTS: Partial<Record<RefusalCode, string>> = {
+  unconfirmed: ' If the code still has it, add --unconfirmed.',
+  'in-state': ' If the code does not, add --in-state.',
+};
+
 export function planLines({ address, steps, refusals, skipped, apply }: RevertResult): string[] {
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [title, ...lines.map((line) => `  ${line}`), ''] : [];
@@ -27,16 +32,16 @@ export function planLines({ address, steps, refusals, skipped, apply }: RevertRe
   return [
     ...section(`Plan for ${address}:`, [
       ...numbered,
-      ...(removes ? ['Whatever only a state that was not given declares counts as drift here.'] : []),
+      ...(removes ? ['Whatever only a state that was not read declares counts as drift here.'] : []),
     ]),
     ...section(
       'Refused:',
-      refusals.flatMap((one) => [
-        ...changeLines(one),
-        `    ${one.reason}${one.code === 'unconfirmed' ? ' If the code still has it, add --unconfirmed.' : ''} [${one.code}]`,
-      ]),
+      refusals.flatMap((one) => [...changeLines(one), `    ${one.reason}${HINTS[one.code] ?? ''} [${one.code}]`]),
     ),
-    ...section('Left alone, since a rule skips it or AWS changes it by design:', skipped.flatMap(changeLines)),
+    ...section(
+      'Left alone, since a rule skips it, it is accepted or in the code, or AWS changes it by design:',
+      skipped.flatMap(changeLines),
+    ),
     ...section(`Through ${sourceOf(apply[0]?.state ?? '').tool}:`, [
       ...apply.map(({ state, command }) => `${command}  # for ${state}`),
       ...unique(refusals.flatMap(({ applyNote }) => applyNote ?? [])),

@@ -1,19 +1,25 @@
-import { type Difference, fingerprintOf } from '../drift/compare.js';
+import type { Aws } from '../aws/clients.js';
+import { fingerprintOf } from '../drift/compare.js';
 import { NOTHING_COMPARED } from '../drift/observe.js';
+import { newWatch, type Tracked, type Watch } from '../drift/watch.js';
 import { DriftError } from '../errors.js';
 import { canonical } from '../json.js';
 import { templated } from '../owners/apply-template.js';
 import { layoutOf } from '../owners/load.js';
 import { applyCommands } from '../revert/apply-hint.js';
-import { goalOf, prove, takeStep } from '../revert/carry-out.js';
+import { goalOf, prove, takeSteps } from '../revert/carry-out.js';
 import { type Draft, draftFor, type Workplace } from '../revert/draft.js';
 import { planOnRequest, type RequestedPlan, subjectAt } from '../revert/on-request.js';
 import { type Refusal, refusal } from '../revert/refusal.js';
+import { lockInTheWay } from '../revert/waits.js';
+import type { State } from '../state/entry.js';
 import { pedigreeOf, twinOf } from '../state/lineage.js';
 import { SECOND } from '../time.js';
-import { firstLocked } from './locks.js';
+import { locksOn } from './locks.js';
 import { type RoleFlags, standpointOf } from './reach.js';
 import { planLines, type RevertResult, verdictOf } from './revert-text.js';
+import { loadSiblings, NO_SIBLINGS, type Siblings, statesMeant } from './siblings.js';
+import { askStack, type StackWord } from './stack-word.js';
 import { type Command, type LoadedStates, loadStates, type StateFlags } from './states.js';
 import { jsonLine } from './terminal.js';
 
@@ -21,45 +27,86 @@ export interface RevertFlags extends StateFlags, RoleFlags {
   yes?: boolean;
   unconfirmed?: boolean;
   delegated?: boolean;
+  inState?: boolean;
+  onlyGiven?: boolean;
+  stack?: string;
 }
 
 const PROOF_DELAYS = [1, 2, 4, 8, 15].map((seconds) => seconds * SECOND);
 
 interface Prepared {
   result: RevertResult;
-  parts: { draft: Draft; plan: RequestedPlan; chosen: Difference[] }[];
+  parts: { draft: Draft; watch?: Watch; plan: RequestedPlan; chosen: Tracked[] }[];
 }
 
-function conflictIn({ states, copies }: LoadedStates, names: readonly string[]): Refusal | undefined {
+/** All that a plan is made from, read at one moment. */
+interface Basis {
+  loaded: LoadedStates;
+  siblings: Siblings;
+  stack: StackWord;
+}
+
+function conflictIn(states: readonly State[], copies: readonly State[], names: readonly string[]): Refusal | undefined {
+  const isCopy = ({ name }: State): boolean => copies.some((copy) => copy.name === name);
   for (const state of copies.length > 0 ? states.filter(({ name }) => names.includes(name)) : []) {
-    const twin = twinOf(pedigreeOf(state), copies.map(pedigreeOf));
+    const twin = twinOf(pedigreeOf(state), [...copies, ...(isCopy(state) ? states : [])].map(pedigreeOf));
     if (twin)
-      return refusal('conflict', `${state.name} and ${twin.name} share a lineage, so neither is taken as intent.`);
+      return refusal(
+        'conflict',
+        `${state.name} and ${twin.name} hold the same resources, so neither is taken as intent.`,
+      );
+  }
+  return undefined;
+}
+
+/** The guards that look past the plan: a lock on a state that holds the resource, a state that may add to it, and the pause. */
+async function holdOn(
+  parts: Prepared['parts'],
+  { loaded, siblings, stack }: Basis,
+  aws: Aws,
+): Promise<Refusal | undefined> {
+  if (stack.paused) return stack.paused;
+  const [unreadable] = siblings.unreadable;
+  if (unreadable && parts.some(({ chosen }) => chosen.some(({ expected, cause }) => !expected && !cause))) {
+    const reason = `${unreadable.state} could not be read (${unreadable.message}), and may declare what this would remove. To go by the given states alone, add --only-given.`;
+    return refusal('state-unreadable', reason);
+  }
+  const holders = parts.flatMap(({ draft }) => draft.claims.map(({ state }) => state));
+  const sources = [...loaded.sources, ...(unreadable ? [] : siblings.sources)];
+  const present = await locksOn(aws, holders, { ...loaded, sources });
+  if ('code' in present) return present;
+  for (const { draft, watch } of parts) {
+    const grounds = { watch: watch ?? newWatch(draft.resource), claims: draft.claims, now: Date.now() };
+    const lock = lockInTheWay({ seen: stack.locks, present }, [], grounds);
+    if (lock) return refusal('locked', `${lock.state} is locked, so an apply may be under way.`);
   }
   return undefined;
 }
 
 async function prepare(
   address: string,
-  loaded: LoadedStates,
+  basis: Basis,
   flags: RevertFlags,
   workplace: Workplace & { region: string },
 ): Promise<Prepared> {
   const blank: RevertResult = { address, outcome: 'refused', steps: [], refusals: [], skipped: [], apply: [] };
-  const refused = (why: Refusal, more: Partial<RevertResult> = {}): Prepared => ({
-    result: { ...blank, ...more, ...why },
+  const { loaded, siblings, stack } = basis;
+  const refused = ({ code, reason }: Refusal, more: Partial<RevertResult> = {}): Prepared => ({
+    result: { ...blank, ...more, code, reason },
     parts: [],
   });
   if (loaded.incomplete)
     return refused(refusal('state-unreadable', 'A state could not be read, and it may declare what looks like drift.'));
-  const { entry, resources } = subjectAt(loaded.states, address, workplace);
+  const states = [...loaded.states, ...siblings.states];
+  const { entry, resources } = subjectAt(states, address, workplace, false, statesMeant(loaded, address, flags));
   Object.assign(blank, entry);
   if (resources.length === 0)
     return refused(refusal('not-revertible', 'Its type is not compared, so it cannot be reverted.'), {
       apply: applyCommands([entry]),
     });
   const conflict = conflictIn(
-    loaded,
+    states,
+    [...loaded.copies, ...siblings.copies],
     resources.flatMap(({ claims }) => claims.map(({ state }) => state)),
   );
   if (conflict) return refused(conflict);
@@ -76,20 +123,24 @@ async function prepare(
       rules: loaded.rules,
       unconfirmed: flags.unconfirmed === true,
       delegated: flags.delegated === true,
+      inState: flags.inState === true,
+      watch: await stack.watchOf(resource),
+      windows: stack.windows,
+      now: Date.now(),
     };
-    parts.push({ draft, ...(await planOnRequest(draft, wishes)) });
+    parts.push({ draft, watch: wishes.watch, ...(await planOnRequest(draft, wishes)) });
   }
   const all = <K extends keyof RequestedPlan>(key: K): RequestedPlan[K] =>
     parts.flatMap(({ plan }) => plan[key] as unknown[]) as RequestedPlan[K];
   const plan = { steps: all('steps'), refusals: all('refusals'), skipped: all('skipped'), apply: all('apply') };
-  const locked = plan.steps.length > 0 ? await firstLocked(workplace.aws, loaded) : undefined;
-  if (locked) return refused(refusal('locked', `${locked} is locked, so an apply may be under way.`), plan);
+  const hold = plan.steps.length > 0 ? await holdOn(parts, basis, workplace.aws) : undefined;
+  if (hold) return refused(hold, plan);
   const outcome = plan.steps.length > 0 ? 'planned' : plan.refusals.length > 0 ? 'refused' : 'in-sync';
   return { result: { ...blank, ...plan, outcome }, parts };
 }
 
 /** The steps, and the live and intended values behind them, hidden ones included. */
-function basisOf({ result, parts }: Prepared): string {
+function fingerprint({ result, parts }: Prepared): string {
   const values = parts.map(({ draft, chosen }) => [
     chosen.map(({ expected }) => expected?.value),
     draft.observation.read
@@ -100,15 +151,13 @@ function basisOf({ result, parts }: Prepared): string {
 }
 
 async function carryOut({ result, parts }: Prepared, { digest }: Workplace): Promise<RevertResult> {
-  const steps: RevertResult['steps'] = result.steps.map((step) => ({ ...step }));
-  let taken = 0;
+  let steps: RevertResult['steps'] = result.steps;
   for (const { draft, plan, chosen } of parts) {
-    for (const step of plan.steps) {
-      const reason = (await takeStep(draft, step))?.reason;
-      if (reason !== undefined) return { ...result, steps, outcome: 'failed', reason };
-      steps[taken++] = { ...step, done: true };
-    }
-    const reason = await prove(draft.target.aws, digest, goalOf(draft, chosen), PROOF_DELAYS);
+    const earlier = steps;
+    const failure = await takeSteps(draft, plan.steps, async (standing) => {
+      steps = earlier.map((step) => (standing.includes(step) ? { ...step, done: true } : step));
+    });
+    const reason = failure?.reason ?? (await prove(draft.target.aws, digest, goalOf(draft, chosen), PROOF_DELAYS));
     if (reason !== undefined) return { ...result, steps, outcome: 'failed', reason };
   }
   return { ...result, steps, outcome: result.refusals.length > 0 ? 'partly-reverted' : 'reverted' };
@@ -119,9 +168,15 @@ export async function revertCommand(address: string, flags: RevertFlags, command
   const loaded = await loadStates(flags, command);
   if (loaded.states.length === 0) throw new DriftError('bad-input', 'no state could be read, so nothing was changed');
   // A mistyped address should not need credentials.
-  if (!loaded.incomplete) subjectAt(loaded.states, address, {});
+  if (!loaded.incomplete) subjectAt(loaded.states, address, {}, false, statesMeant(loaded, address, flags));
   const workplace = { aws, digest: loaded.digest, ...(await standpointOf(aws, flags, loaded.config)) };
-  const shown = await prepare(address, loaded, flags, workplace);
+  const ask = await askStack(flags.stack, command);
+  const basisOn = async (given: LoadedStates): Promise<Basis> => {
+    const stack = await ask();
+    const siblings = flags.onlyGiven ? NO_SIBLINGS : await loadSiblings(given, stack.watched, flags, command);
+    return { loaded: given, siblings, stack };
+  };
+  const shown = await prepare(address, await basisOn(loaded), flags, workplace);
   const hinted = (one: RevertResult): RevertResult => ({
     ...one,
     apply: templated(one.apply, layoutOf(loaded.config)),
@@ -131,9 +186,9 @@ export async function revertCommand(address: string, flags: RevertFlags, command
   if (result.outcome === 'planned' && (flags.yes || (await terminal.confirm('Make these changes?')))) {
     // Time has passed, and an apply that the live read saw may only now have uploaded its state.
     const again = loaded.sources.includes('-') ? loaded : await loadStates(flags, command);
-    const fresh = await prepare(address, again, flags, workplace);
+    const fresh = await prepare(address, await basisOn(again), flags, workplace);
     if (fresh.result.code) result = fresh.result;
-    else if (basisOf(fresh) !== basisOf(shown)) result = { ...result, outcome: 'refused', ...refusal('stale') };
+    else if (fingerprint(fresh) !== fingerprint(shown)) result = { ...result, outcome: 'refused', ...refusal('stale') };
     else result = await carryOut(fresh, workplace);
   }
   await terminal.print([flags.json ? jsonLine(hinted(result)) : verdictOf(result)]);

@@ -33,11 +33,13 @@ function findingLines(
 }
 
 export function scanLines(
-  { checked, skipped, findings, unchecked, conditions }: ScanResult,
+  { checked, skipped, findings: all, unchecked, conditions }: ScanResult,
   unreadable: boolean,
   terminal: Terminal,
   census?: CensusResult,
 ): string[] {
+  const findings = all.filter(({ unconfirmed }) => !unconfirmed);
+  const doubtful = all.filter(({ unconfirmed }) => unconfirmed);
   const failed = unchecked.filter(({ supported }) => supported);
   const unsupported = unchecked.filter(({ supported }) => !supported);
   const types = [...groupBy(unsupported, ({ type }) => type)]
@@ -51,9 +53,13 @@ export function scanLines(
       ? counted(total, 'finding')
       : failed.length > 0 || unreadable || census?.coverage.unchecked.length
         ? 'Incomplete: no drift in what could be read'
-        : 'No drift';
+        : `No ${doubtful.length > 0 ? 'confirmed ' : ''}drift`;
   return [
     ...findings.flatMap((finding) => findingLines(finding, terminal)),
+    ...section(
+      "Unconfirmed, since an apply that destroys a part leaves it in its parent's copy until the next refresh:",
+      doubtful.flatMap((finding) => findingLines(finding, terminal)).slice(0, -1),
+    ),
     ...(census ? censusLines(census, terminal) : []),
     ...section(
       'Conditions that fail:',
@@ -64,6 +70,6 @@ export function scanLines(
       failed.map(({ address, reason }) => plain(`  ${address}: ${reason}`)),
     ),
     ...section('Unchecked, because their types are not compared yet:', types),
-    `${verdict}${conditions.length > 0 ? `, and ${counted(conditions.length, 'failing condition')}` : ''}. ${counted(checked, 'resource')} compared, ${unchecked.length} unchecked${skipped > 0 ? `, ${counted(skipped, 'difference')} skipped by rule` : ''}.`,
+    `${verdict}${doubtful.length > 0 ? `, and ${doubtful.length} unconfirmed` : ''}${conditions.length > 0 ? `, and ${counted(conditions.length, 'failing condition')}` : ''}. ${counted(checked, 'resource')} compared, ${unchecked.length} unchecked${skipped > 0 ? `, ${counted(skipped, 'difference')} skipped by rule` : ''}.`,
   ];
 }

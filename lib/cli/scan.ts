@@ -41,7 +41,9 @@ export async function scanCommand(flags: ScanFlags, command: Command): Promise<n
           rules,
           judge,
           ownership: loadOwnership(config),
-          remembered: stack ? async (resource) => (await deployed()).differencesOn(stack, resource) : undefined,
+          remembered: stack
+            ? async (resource) => (await import('./stack-word.js')).watchIn(stack.table, resource)
+            : undefined,
           onProgress,
           ...(await standpointOf(aws, flags, config, states)),
         });
@@ -54,5 +56,5 @@ export async function scanCommand(flags: ScanFlags, command: Command): Promise<n
   await writeReports(scanReport(result, { problems, copies }, Date.now(), census), flags, terminal);
   if (incomplete || result.unchecked.some(({ supported }) => supported) || census?.coverage.unchecked.length) return 1;
   const isBroken = conditions.some(({ level }) => level === 'mandatory');
-  return result.findings.length > 0 || census?.findings.length || isBroken ? 2 : 0;
+  return result.findings.some(({ unconfirmed }) => !unconfirmed) || census?.findings.length || isBroken ? 2 : 0;
 }

@@ -12,7 +12,7 @@ import { parseStateName, STACKS_URL } from '../sources/cloudformation/names.js';
 import { inBuckets, isTerraform } from '../sources/registry.js';
 import type { Problem, State } from '../state/entry.js';
 import { createKeyring } from '../state/keyring.js';
-import { readStates } from '../state/sources.js';
+import { readStates, type StatesRead } from '../state/sources.js';
 import { type RoleFlags, standpointOf } from './reach.js';
 import type { Terminal } from './terminal.js';
 
@@ -61,7 +61,7 @@ function stackLocation(name: string, configured: readonly StateLocation[]): Stat
   };
 }
 
-function locationOf(url: string, configured: readonly StateLocation[]): StateLocation {
+export function locationOf(url: string, configured: readonly StateLocation[]): StateLocation {
   if (!isTerraform(url)) return stackLocation(url, configured);
   const { bucket } = parseS3Uri(url);
   const within = inBuckets(configured).find(
@@ -70,17 +70,12 @@ function locationOf(url: string, configured: readonly StateLocation[]): StateLoc
   return { workspaceKeyPrefix: 'env:', exclude: [], ...within, url };
 }
 
-/** Reads the states that the flags or the config name, and warns of each that cannot be used. */
-export async function loadStates(flags: StateFlags, { aws, terminal }: Command): Promise<LoadedStates> {
-  const written = loadConfig(flags.config);
-  const config = { ...written, driftignore: flags.driftignore ?? written.driftignore };
-  for (const warning of warningsAbout(config, Date.now())) terminal.warn(warning);
-  const sources =
-    flags.state?.map((source) =>
-      source.startsWith('s3:') || !isTerraform(source) ? locationOf(source, config.states) : source,
-    ) ?? config.states;
-  if (sources.length === 0)
-    throw new DriftError('bad-input', `no state was given: add --state, or list states in ${CONFIG_FILE}`);
+export async function readSources(
+  sources: readonly (string | StateLocation)[],
+  config: Config,
+  flags: StateFlags,
+  { aws, terminal }: Command,
+): Promise<StatesRead> {
   const accounts = sources.flatMap((one) => (typeof one !== 'string' && !isTerraform(one.url) && one.account) || []);
   const there = accounts.length > 0 ? await standpointOf(aws, flags, { ...config, accounts }) : undefined;
   const { states, problems, copies } = await readStates(sources, {
@@ -94,6 +89,22 @@ export async function loadStates(flags: StateFlags, { aws, terminal }: Command):
   });
   for (const state of [...states, ...copies.map(({ copy }) => copy)])
     state.entries = withKindsOff(state.entries, config.kindsOff);
+  return { states, problems, copies };
+}
+
+/** Reads the states that the flags or the config name, and warns of each that cannot be used. */
+export async function loadStates(flags: StateFlags, command: Command): Promise<LoadedStates> {
+  const { terminal } = command;
+  const written = loadConfig(flags.config);
+  const config = { ...written, driftignore: flags.driftignore ?? written.driftignore };
+  for (const warning of warningsAbout(config, Date.now())) terminal.warn(warning);
+  const sources =
+    flags.state?.map((source) =>
+      source.startsWith('s3:') || !isTerraform(source) ? locationOf(source, config.states) : source,
+    ) ?? config.states;
+  if (sources.length === 0)
+    throw new DriftError('bad-input', `no state was given: add --state, or list states in ${CONFIG_FILE}`);
+  const { states, problems, copies } = await readSources(sources, config, flags, command);
   const all = [...problems, ...copies.map(({ state, message }) => ({ state, message }))];
   for (const { state, message } of all) terminal.warn(`${state}: ${message}`);
   return {

@@ -20,7 +20,7 @@ export async function listUnmanaged(
   installation?: Installation | '',
 ): Promise<CensusResult> {
   // A plain scan needs neither the listers nor DynamoDB's client.
-  const [{ noCensus, takeCensus }, { allFindings }, { firstLocked }] = await Promise.all([
+  const [{ noCensus, takeCensus }, { allFindings }, { locksOn }] = await Promise.all([
     import('../census/coverage.js'),
     import('./installation.js'),
     import('./locks.js'),
@@ -31,8 +31,13 @@ export async function listUnmanaged(
   const reach = await findReach();
   const home = { account: reach.home, region: reach.regions[0] };
   // It is only for a warning, so a lock table that cannot be read does not stop the listing.
-  const lock = await firstLocked(aws, loaded).catch(() => undefined);
-  if (lock) terminal.warn(`${lock} is locked, so what an apply has just made may be listed as unmanaged`);
+  const locks = await locksOn(
+    aws,
+    states.map(({ name }) => name),
+    loaded,
+  ).catch(() => []);
+  const [lock] = 'code' in locks ? [] : locks;
+  if (lock) terminal.warn(`${lock.state} is locked, so what an apply has just made may be listed as unmanaged`);
   const kept = installation ? await allFindings(installation) : [];
   const locations = [...sources, ...config.states].flatMap((source) => (typeof source === 'string' ? [] : source.url));
   return takeCensus({

@@ -2,6 +2,7 @@ import type { Kind } from '../kinds/kind.js';
 import { applyCommands } from '../revert/apply-hint.js';
 import type { Remedies, Remedy } from '../revert/remedy.js';
 import { iso } from '../time.js';
+import { authorsOf } from './authors.js';
 import { possibleCauses } from './causes.js';
 import { type Finding, type ShownDifference, shown } from './finding.js';
 import type { Tracked, Watch } from './watch.js';
@@ -10,32 +11,35 @@ import type { Tracked, Watch } from './watch.js';
 export interface Advice {
   remedies: Remedies;
   dryRun: boolean;
-  /** The approval that is on offer for the finding with this id. */
-  approvalFor(finding: string): Finding['approval'];
+  /** What a guard makes the automatic ones wait for. */
+  heldBy?: string;
+  /** The revert function has been waiting for that for a while. */
+  hasLasted?: boolean;
+  /** The approvals that are on offer for the finding with this id. */
+  offersFor(finding: string): Pick<Finding, 'approval' | 'wideningApproval'>;
 }
 
-function shownRemedy(remedy: Remedy, dryRun: boolean, now: number): ShownDifference['revert'] {
-  if (remedy.mode !== 'enforce') return { mode: remedy.mode, ...remedy.refusal };
+function shownRemedy(remedy: Remedy, { dryRun, heldBy }: Advice, now: number): ShownDifference['revert'] {
+  if (remedy.mode !== 'enforce') return { mode: remedy.mode, ...remedy.refusal, widens: remedy.widens };
+  const isEarly = remedy.notBefore > now;
   return {
     mode: dryRun ? 'dry-run' : 'enforce',
-    notBefore: remedy.notBefore > now ? iso(remedy.notBefore) : undefined,
+    notBefore: isEarly ? iso(remedy.notBefore) : undefined,
+    waitsFor: heldBy ?? (isEarly ? remedy.waitsFor : undefined),
+    widens: remedy.widens,
   };
 }
 
-export function advised(
-  kind: Kind,
-  difference: Tracked,
-  watch: Watch,
-  { remedies, dryRun }: Advice,
-  now: number,
-): ShownDifference {
+export function advised(kind: Kind, difference: Tracked, watch: Watch, advice: Advice, now: number): ShownDifference {
   const possible = difference.cause ? [] : possibleCauses(difference, watch.writes).map(({ write }) => write);
-  const remedy = remedies.get(difference);
+  const remedy = advice.remedies.get(difference);
+  const [cause, ...contributors] = authorsOf(difference);
   return {
     ...shown(kind, difference),
-    cause: difference.cause?.write,
+    cause,
+    contributors: contributors.length > 0 ? contributors : undefined,
     possibleCauses: possible.length > 0 ? possible.slice(-5) : undefined,
-    revert: remedy && shownRemedy(remedy, dryRun, now),
+    revert: remedy && shownRemedy(remedy, advice, now),
   };
 }
 

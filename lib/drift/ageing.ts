@@ -17,7 +17,9 @@ function nextAfter({ since, last }: Age, { remind, escalate }: AgeingSteps): num
   return start + pace * (Math.floor(((timeAt(last) ?? start) - start) / pace) + 1);
 }
 
-function isAtRest({ snoozed, window, foundAtInstall, risk }: Finding): boolean {
+function isAtRest({ snoozed, window, foundAtInstall, risk, differences }: Finding): boolean {
+  // Whoever put a fix into code is asked once, and no more.
+  if (differences.every(({ mayBeInCode }) => mayBeInCode)) return true;
   return snoozed !== undefined || window !== undefined || (foundAtInstall === true && risk !== 'critical');
 }
 

@@ -119,11 +119,14 @@ async function alertOn(context: RespondContext, hits: [Hit, ...Hit[]]): Promise<
 async function review(context: RespondContext, { calls, done }: Apply): Promise<Step<Apply, Outcome>> {
   const { table, clock } = context;
   const now = clock();
-  const [first, last] = [calls[0]?.heardAt ?? 0, calls.at(-1)?.heardAt ?? 0];
   const status = await table.get<IndexStatus>(STATUS_KEY);
-  const dueAt = waitUntil(last, now, status);
-  if (dueAt !== undefined && now < first + HOUR) return { value: { calls, done }, dueAt, result: 'waiting' };
-  const left = calls.filter(({ heardAt }) => waitUntil(heardAt, now, status) !== undefined);
+  const waitOf = ({ heardAt, write }: Call): number | undefined =>
+    waitUntil({ since: heardAt, write, account: write.account }, now, status);
+  const [first, last] = [calls[0], calls.at(-1)];
+  const dueAt = last && waitOf(last);
+  if (first && dueAt !== undefined && now < first.heardAt + HOUR)
+    return { value: { calls, done }, dueAt, result: 'waiting' };
+  const left = calls.filter((call) => waitOf(call) !== undefined);
   const ripe = calls.filter((call) => !left.includes(call)).sort((a, b) => a.write.time.localeCompare(b.write.time));
   const listings = await table.getMany<IndexedListing[]>(ripe.flatMap(({ nameKeys }) => nameKeys));
   const alerts: WriteAlert[] = [];

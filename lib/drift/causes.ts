@@ -27,7 +27,8 @@ export function possibleCauses(
   return writes.filter(
     (heard) =>
       setting in heard.effects &&
-      timeOf(heard) <= firstSeen &&
+      // AWS's clock can be ahead of ours, and no call is made after it is heard.
+      Math.min(timeOf(heard), heard.heardAt) <= firstSeen &&
       absentAt <= timeOf(heard) + CONSISTENT_AFTER &&
       (!spent || (timeOf(heard) >= spent.time && heard.write.eventId !== spent.eventId)),
   );

@@ -5,7 +5,8 @@ import type { Alert } from '../notify/alert.js';
 import { assignWrite } from '../owners/assign.js';
 import { placeholderId } from '../store/listed.js';
 import type { Step } from '../store/update.js';
-import { earliest } from '../time.js';
+import { earliest, MINUTE } from '../time.js';
+import { EXISTENCE } from './compare.js';
 import type { Outcome, RespondContext } from './context.js';
 import type { Finding } from './finding.js';
 import { alertsFor, closeFinding, isOpen, KEEP_CLOSED, type Transition } from './lifecycle.js';
@@ -46,14 +47,19 @@ export function checkSwitchedOff(watch: Watch, now: number): CheckStep {
   return stopWatching(watch, closeFinding(finding, 'skipped', now), now);
 }
 
+/** Who made each difference, and what was accepted, are kept in case its state comes back. */
 function stopWatching(watch: Watch, closed: Transition, now: number): CheckStep {
-  const step = finish(
-    { ...newWatch(watch.resource), finding: closed.finding },
-    closed.news ? 'closed' : 'not-managed',
-    alertsFor(closed),
-  );
-  return closed.finding ? { ...step, expiresAt: now + KEEP_CLOSED } : { ...step, value: undefined };
+  const { resource, writes, differences, corrections } = watch;
+  // A resource that is made again under the same name starts afresh.
+  const past = differences.some(({ setting }) => setting === EXISTENCE) ? {} : { writes, differences, corrections };
+  const dormant = { ...newWatch(resource), ...past, finding: closed.finding };
+  const step = finish(dormant, closed.news ? 'closed' : 'not-managed', alertsFor(closed));
+  const isWorthKeeping = closed.finding !== undefined || dormant.differences.length > 0;
+  return isWorthKeeping ? { ...step, expiresAt: now + KEEP_CLOSED } : { ...step, value: undefined };
 }
+
+/** Nothing else brings a check back when the index catches up, unless this very resource changed in it. */
+const LOOK_FOR_INDEX = 2 * MINUTE;
 
 /** Leaves the differences as they were, and reads again once the index has had time to catch up. */
 export function awaitIndex(
@@ -66,7 +72,14 @@ export function awaitIndex(
   const reason = 'the index is behind the state in S3';
   const failed = settings.map((name) => ({ name, reason, transient: true }));
   const kind = kindNamed(watch.resource.kind);
-  const retry = handleFailures(kind, { ...watch, staleSince: watch.staleSince ?? now }, claims, failed, now);
+  const retry = handleFailures(
+    kind,
+    { ...watch, staleSince: watch.staleSince ?? now },
+    claims,
+    failed,
+    now,
+    LOOK_FOR_INDEX,
+  );
   const alerts = retry.alerts.map((alert) => assignWrite(ownership, alert, claims));
   return finish(retry.watch, alerts.length > 0 ? 'unchecked' : 'waiting', alerts, [reason]);
 }

@@ -1,13 +1,17 @@
+import type { Claim } from '../indexing/claims.js';
 import { type Intent, intentAt, intentKey } from '../indexing/intent.js';
 import type { IndexStatus } from '../indexing/status.js';
 import type { Resource } from '../kinds/kind.js';
 import { kindNamed } from '../kinds/registry.js';
+import { uniqueBy } from '../lists.js';
+import { withoutStale } from '../locks/lock.js';
 import { heldToPolicies } from '../policy/violation.js';
-import type { Attempt } from '../revert/ledger.js';
+import type { Ledger } from '../revert/ledger.js';
 import { takeInOutcomes } from '../revert/outcomes.js';
 import { STATUS_KEY, WINDOWS_KEY } from '../store/keys.js';
 import { type Guarded, update } from '../store/update.js';
 import { withSweepMarks } from '../sweep/marks.js';
+import { MINUTE } from '../time.js';
 import {
   awaitIndex,
   type CheckResult,
@@ -20,37 +24,48 @@ import { EXISTENCE } from './compare.js';
 import { conclude } from './conclude.js';
 import { consentNews, takeInConsents } from './consent.js';
 import type { Outcome, RespondContext } from './context.js';
+import { earlyWrites } from './early-writes.js';
 import { excuse, mayBeDelegated } from './excuse.js';
 import { freshnessOf, IN_STEP } from './freshness.js';
 import { alertsFor } from './lifecycle.js';
 import { declaredSettings, observe, regionOf, viewpointOn } from './observe.js';
 import { release } from './release.js';
-import { announcing, attemptsFor } from './reverting.js';
+import { announcing, ledgerFor } from './reverting.js';
 import { track } from './track.js';
 import { begin, markAnswered, type Trigger } from './trigger.js';
 import { newWatch, planRead, type Watch, watchKey } from './watch.js';
 import type { KeptWindow } from './windows.js';
 
+/** A resource that is new to the index, or back in it, takes in what was heard of it meanwhile. */
+async function withEarlyWrites(context: RespondContext, watch: Watch, claims: readonly Claim[]): Promise<Watch> {
+  if (!claims.some(({ since }) => since > (watch.reads[EXISTENCE]?.at ?? 0))) return watch;
+  const early = await earlyWrites(context, watch.resource, claims);
+  return { ...watch, writes: uniqueBy([...watch.writes, ...early], ({ write }) => write.eventId) };
+}
+
 async function compareWatch(
   context: RespondContext,
   stored: Watch,
   trigger: Trigger,
-  attempts: readonly Attempt[],
+  ledger: Ledger,
   inFull: boolean,
 ): Promise<CheckStep> {
   const { table, clock } = context;
   const { resource } = stored;
   if (context.rulebook.kindsOff?.includes(resource.kind)) return checkSwitchedOff(stored, clock());
   const kind = kindNamed(resource.kind);
-  const { watch, wanted, duplicate } = begin(kind, stored, trigger, clock(), inFull);
-  if (wanted.length === 0) return finish(watch, duplicate ? 'duplicate' : 'nothing-due');
+  const { watch: begun, wanted, duplicate } = begin(kind, stored, trigger, clock(), inFull);
+  if (wanted.length === 0) return finish(begun, duplicate ? 'duplicate' : 'nothing-due');
 
   const key = intentKey(resource);
   const rows = await table.getMany<unknown>([STATUS_KEY, WINDOWS_KEY, key]);
   const whole = (rows.get(key) ?? { claims: [], past: [] }) as Intent;
   const intent = intentAt(whole, resource);
   const { claims } = intent;
-  if (claims.length === 0) return checkAbandoned(watch, intent, wanted, clock());
+  if (claims.length === 0) return checkAbandoned(begun, intent, wanted, clock());
+  const watch = await withEarlyWrites(context, begun, claims);
+  const status = rows.get(STATUS_KEY) as IndexStatus | undefined;
+  const seen = status?.locks ?? [];
 
   const remembered = [...watch.differences, ...watch.corrections].map(({ setting }) => setting);
   const known = [...declaredSettings(kind, [...claims, ...intent.past]), ...remembered];
@@ -61,11 +76,19 @@ async function compareWatch(
   const now = clock();
   const digest = await context.digest();
   const { account } = viewpoint;
-  const { stateAgreed, ...tracking } = track(watch, observation, { kind, claims, intent, account, now, digest });
+  const { stateAgreed, ...tracking } = track(watch, observation, {
+    kind,
+    claims,
+    intent,
+    locks: seen,
+    account,
+    now,
+    digest,
+  });
 
   const states = claims.map(({ state }) => state);
   const anyDifference = tracking.differences.length + watch.differences.length > 0;
-  const { stale, applying, notes } = anyDifference
+  const { stale, changing, notes, ...glanced } = anyDifference
     ? await freshnessOf(context, key, whole, states, watch.staleSince)
     : IN_STEP;
   if (stale) {
@@ -74,7 +97,8 @@ async function compareWatch(
   }
 
   const fresh = observation.deleted ? [EXISTENCE] : observation.read.map(({ name }) => name);
-  const status = rows.get(STATUS_KEY) as IndexStatus | undefined;
+  const polled = seen.filter(({ state, table, until }) => table && !until && states.includes(state));
+  const locks = withoutStale([...glanced.locks, ...polled], seen, now);
 
   const windows = (rows.get(WINDOWS_KEY) as Guarded<KeptWindow[]> | undefined)?.content ?? [];
   const standing = { watch, claims, rules: context.rulebook.rules, windows, now };
@@ -89,16 +113,22 @@ async function compareWatch(
     status,
     writes: watch.writes,
     fresh,
-    applying,
+    account,
+    changing,
+    locked: locks.length > 0,
     survey: trigger.by === 'survey',
     mayBeDelegated: (difference) => mayBeDelegated(difference, standing),
   });
+  // What was kept only to be told ends at the next look.
+  const ending = tracking.corrections.flatMap(({ setting, untilReported }) =>
+    untilReported && waits.length === 0 ? { at: now + MINUTE, setting } : [],
+  );
   const compared: Watch = {
     ...watch,
     ...tracking,
     differences,
     writes: markAnswered(watch.writes, wanted, observation),
-    rereads: [...waits, ...lookAgain].reduce(
+    rereads: [...waits, ...lookAgain, ...ending].reduce(
       (rereads, { at, setting }) => planRead(rereads, at, [setting]),
       watch.rereads,
     ),
@@ -111,24 +141,26 @@ async function compareWatch(
   const failed = observation.failed.filter(({ unsupported }) => !unsupported || trigger.by === 'survey');
   return conclude(context, {
     before: watch,
-    watch: withSweepMarks(compared, { trigger, rulebook: context.rulebook, attempts, now }),
+    watch: withSweepMarks(compared, { trigger, rulebook: context.rulebook, attempts: ledger.attempts, now }),
     trigger,
     claims,
-    attempts,
+    ledger,
     windows,
     now,
     stateAgreed,
     failed,
     notes,
     isWaiting,
+    status,
+    locks: glanced.locks,
   });
 }
 
 async function checkWatch(context: RespondContext, stored: Watch, trigger: Trigger): Promise<CheckStep> {
-  const attempts = await attemptsFor(context, stored);
-  const { watch, reports } = takeInOutcomes(stored, attempts);
+  const ledger = await ledgerFor(context, stored);
+  const { watch, reports } = takeInOutcomes(stored, ledger.attempts);
   const consented = trigger.by === 'consent' ? takeInConsents(watch, trigger.requests, context.clock()) : watch;
-  const step = await compareWatch(context, consented, trigger, attempts, reports.length > 0);
+  const step = await compareWatch(context, consented, trigger, ledger, reports.length > 0);
   const isUntold = consented.finding !== watch.finding && !step.alerts?.some(({ type }) => type === 'finding');
   const told = isUntold ? alertsFor(consentNews(step.value?.finding)) : [];
   return announcing({ ...step, alerts: [...told, ...(step.alerts ?? [])] }, reports);

@@ -8,8 +8,9 @@ import type { Violation } from '../policy/violation.js';
 import { type ApplyHint, applyHintOf } from '../revert/apply-hint.js';
 import { type Prospect, prospectOf } from '../revert/prospect.js';
 import { refusal } from '../revert/refusal.js';
-import { highest, type Judgement, judged, type Risk } from '../risk.js';
+import { atLeast, highest, type Judgement, judged, type Risk } from '../risk.js';
 import type { EntryRef } from '../state/entry.js';
+import { itemsIn, olderThanParts } from './inline.js';
 import type { Observation, SettingRead } from './observe.js';
 
 export interface Difference extends Judgement {
@@ -25,6 +26,8 @@ export interface Difference extends Judgement {
   conflict?: true;
   /** State has come to agree with the manual change. */
   absorbed?: true;
+  /** It is absorbed where the code can set it, so it may well be in the code. */
+  mayBeInCode?: true;
   /** What is expected comes from a correction, and not from state. */
   corrected?: true;
   /** AWS itself makes such changes, so it is drift only if someone is known to have made it. */
@@ -45,9 +48,15 @@ export interface Correction {
   /** What was live when it was made. */
   live?: Item;
   entry: EntryRef;
-  /** `absorbed`: a refresh copied drift into state. `released`: a part was destroyed, and its parent's copy is stale. */
-  reason: 'absorbed' | 'released';
+  /**
+   * `absorbed`: a refresh copied drift into state. `released`: a part was destroyed, and its parent's copy is stale.
+   * `inline`: an apply added it to a parent that has items of its own beside its parts.
+   */
+  reason: 'absorbed' | 'released' | 'inline';
   since: number;
+  mayBeInCode?: true;
+  /** Agreement would have ended it, had anyone been told of it first. */
+  untilReported?: true;
 }
 
 /** The pseudo-setting under which a deleted resource is reported. */
@@ -92,10 +101,13 @@ export function statedFor(name: string, setting: Setting, claims: readonly Claim
   for (const [key, group] of groupBy(statements, ({ item }) => item.key)) {
     byKey.set(key, group.some(({ claim }) => !claim.main) ? group.filter(({ claim }) => !claim.main) : group);
   }
-  // A part that lists only names leaves their content to the parent's copy.
+  // A part that lists only names leaves their content to the parent's copy. So does the first part, for what was there before it.
   for (const claim of claims.filter((one) => one.main && !declarers.includes(one))) {
-    for (const item of Array.isArray(claim.settings[name]) ? claim.settings[name] : [])
-      if (byKey.get(item.key)?.every((statement) => statement.item.loose)) byKey.set(item.key, [{ item, claim }]);
+    for (const item of itemsIn(claim, name)) {
+      const isOwn =
+        byKey.get(item.key)?.every((statement) => statement.item.loose) ?? claim.inline?.[name]?.includes(item.key);
+      if (isOwn) byKey.set(item.key, [{ item, claim }]);
+    }
   }
   // With only parts in state, a group's other rules belong to somebody else.
   const parent = (setting.parts === 'items' && declarers.length > 0 ? claims : declarers).find(({ main }) => main);
@@ -158,16 +170,30 @@ export function compareSetting(
   const corrected = new Map(
     corrections.filter((correction) => correction.setting === name).map((correction) => [correction.key, correction]),
   );
+  const parents = declarersOf(name, setting, comparison.claims).filter(({ main, exact }) => main && !exact);
+  const isDisputed = (statements: readonly Statement[]): boolean =>
+    statements.length > 0 &&
+    statements.every(({ claim, item }) => parents.includes(claim) && !item.loose) &&
+    parents.some((rival) => statements.every(({ claim }) => claim.type === rival.type && claim.state !== rival.state));
   const declared = [...byKey]
-    .flatMap(([key, group]) => (corrected.has(key) ? [] : group.map(({ item }) => item)))
+    .flatMap(([key, group]) => (corrected.has(key) || isDisputed(group) ? [] : group.map(({ item }) => item)))
     .filter(({ sealed }) => !sealed);
   const context = { account: comparison.account, declared };
   const partsCanDeclare = setting.parts === 'items';
+  const riskOf = (key: string): Risk | undefined => {
+    const actual = actuals.get(key)?.clear;
+    return actual && setting.judge({ actual }, context).risk;
+  };
+  const tolerated = partsCanDeclare ? olderThanParts(name, comparison.claims, riskOf) : [];
 
   const differences = unique([...byKey.keys(), ...corrected.keys(), ...actuals.keys()]).flatMap((key): Difference[] => {
     const { item: actual, clear, insteadOf } = actuals.get(key) ?? {};
     const correction = corrected.get(key);
-    const statements = correction ? [] : (byKey.get(key) ?? []);
+    const stated = correction ? [] : (byKey.get(key) ?? []);
+    if (!correction && stated.length === 0 && tolerated.includes(key)) return [];
+    // Of two main entries for one resource, the more open is never taken.
+    const disputed = isDisputed(stated);
+    const statements = disputed && actual ? [] : stated;
     const unmet = statements.find(({ item }) => !satisfies(actual, item));
     const expected = correction ? correction.intended : (unmet?.item ?? insteadOf);
     const entry = correction?.entry ?? unmet?.claim ?? (statements.length === 0 ? owner : undefined);
@@ -182,11 +208,14 @@ export function compareSetting(
         'It is marked as secret, so neither value is shown.',
       );
     } else judgement = setting.judge({ expected, actual }, context);
+    if (disputed && !atLeast(judgement.risk, actual ? 'medium' : 'high')) return [];
+    const isAbsorbed = correction?.reason === 'absorbed' && sameItem(correction.live, actual);
     const isDeclared = (item: Item): boolean => sameItem(seal(item, setting, true, comparison.digest), expected);
     const flags: Partial<Difference> = {
       unconfirmed: (partsCanDeclare && unmet?.claim.main && !unmet.claim.exact && !actual) || undefined,
-      conflict: statements.some(({ item }) => !item.loose && !sameItem(item, expected)) || undefined,
-      absorbed: (correction?.reason === 'absorbed' && sameItem(correction.live, actual)) || undefined,
+      conflict: disputed || statements.some(({ item }) => !item.loose && !sameItem(item, expected)) || undefined,
+      absorbed: isAbsorbed || undefined,
+      mayBeInCode: isAbsorbed ? correction.mayBeInCode : undefined,
       corrected: correction && true,
       byDesign: clear?.standsFor?.(expected, comparison.account, isDeclared) || undefined,
     };

@@ -1,8 +1,10 @@
 import type { Claim } from '../indexing/claims.js';
+import type { IndexStatus } from '../indexing/status.js';
 import { kindNamed } from '../kinds/registry.js';
 import { unique } from '../lists.js';
+import type { Lock } from '../locks/lock.js';
 import { assignFinding, assignWrite } from '../owners/assign.js';
-import type { Attempt } from '../revert/ledger.js';
+import type { Ledger } from '../revert/ledger.js';
 import { earliest, HOUR, timeAt } from '../time.js';
 import { aged, alarmFor } from './ageing.js';
 import { type CheckStep, finish } from './check-step.js';
@@ -22,7 +24,9 @@ export interface Compared {
   watch: Watch;
   trigger: Trigger;
   claims: readonly Claim[];
-  attempts: readonly Attempt[];
+  ledger: Ledger;
+  status?: IndexStatus;
+  locks: readonly Lock[];
   windows: readonly KeptWindow[];
   now: number;
   stateAgreed: boolean;
@@ -62,9 +66,9 @@ function summarised(transition: Transition, { trigger, before }: Compared): Tran
 /** Brings the finding up to date with a comparison, and says who must hear of it and when to look again. */
 export async function conclude(context: RespondContext, compared: Compared): Promise<CheckStep> {
   const { ownership, rulebook, region: homeRegion } = context;
-  const { before, watch, claims, attempts, windows, now, stateAgreed, failed, notes } = compared;
+  const { before, watch, claims, now, stateAgreed, failed, notes } = compared;
   const kind = kindNamed(watch.resource.kind);
-  const advice = await adviceFor(context, { watch, claims, attempts, windows, now });
+  const advice = await adviceFor(context, compared);
   const reading = {
     kind,
     claims,

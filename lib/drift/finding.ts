@@ -19,10 +19,22 @@ export interface ShownDifference extends Judgement, EntryRef {
   unconfirmed?: true;
   conflict?: true;
   absorbed?: true;
+  /** It is absorbed where the code can set it. State cannot show whether the code does. */
+  mayBeInCode?: true;
+  /** Of those who made it, whoever brought its risk. */
   cause?: Write;
+  /** The others who added to it, with one write each. */
+  contributors?: Write[];
   possibleCauses?: Write[];
   /** Set where a rule that reverts matches. `code` and `reason` say why it is not automatic. */
-  revert?: { mode: 'enforce' | 'dry-run' | 'approve' | 'refuse'; notBefore?: string } & Partial<Refusal>;
+  revert?: Partial<Refusal> & {
+    mode: 'enforce' | 'dry-run' | 'approve' | 'refuse';
+    notBefore?: string;
+    /** What holds an automatic one back for now. */
+    waitsFor?: string;
+    /** Putting it back, with what it goes together with, may allow more than is allowed now. */
+    widens?: true;
+  };
   /** From a scan, which cannot tell who made a change: the rule that would skip it, if its actor did. */
   mayBeDelegated?: string;
   /** Why an apply would not put it back, or when it would. */
@@ -59,6 +71,13 @@ export interface Consent {
   until?: string;
 }
 
+export interface Offer {
+  plan: string;
+  command: string;
+  /** It may allow more than is allowed now. */
+  widens?: true;
+}
+
 export interface Finding {
   id: string;
   status: 'changed' | 'deleted' | 'unmanaged';
@@ -78,7 +97,9 @@ export interface Finding {
   /** The write that ended it, if one was heard. */
   endedBy?: Write;
   /** Set while there is something that a person can approve. `plan` changes whenever that, or its live values, do. */
-  approval?: { plan: string; command: string };
+  approval?: Offer;
+  /** Set where `approval` leaves out what widens access. It is for that and all the rest. */
+  wideningApproval?: Offer;
   /** The applies that would put back what is not being reverted. */
   apply?: ApplyCommand[];
   /** The names of the teams that it belongs to. With none, it goes to the fallback. */
@@ -118,8 +139,14 @@ export function shown(kind: Kind, difference: Difference): ShownDifference {
     unconfirmed,
     conflict,
     absorbed,
+    mayBeInCode: difference.mayBeInCode,
     applyNote: apply?.note,
     builtInRisk: difference.builtInRisk,
     breaks: policiesBrokenBy(difference),
   };
+}
+
+/** The writes of everyone who is known to have made some of the differences, the worst difference's author first. */
+export function authorsIn(differences: readonly ShownDifference[]): Write[] {
+  return differences.flatMap(({ cause, contributors = [] }) => [...(cause ? [cause] : []), ...contributors]);
 }

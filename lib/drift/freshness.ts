@@ -3,6 +3,7 @@ import type { Intent } from '../indexing/intent.js';
 import type { StateVersion } from '../indexing/status.js';
 import { canonical } from '../json.js';
 import { unique } from '../lists.js';
+import type { Lock } from '../locks/lock.js';
 import { sourceOf } from '../sources/registry.js';
 import { rowKey } from '../store/keys.js';
 import type { RespondContext } from './context.js';
@@ -10,13 +11,15 @@ import type { RespondContext } from './context.js';
 export interface Freshness {
   /** The index is behind a state, so the comparison cannot be trusted. */
   stale: boolean;
-  /** One of the states is locked or changing. */
-  applying: boolean;
+  /** One of the states has a version that is not indexed yet. */
+  changing: boolean;
+  /** Those that a glance shows, so not those in tables. */
+  locks: Lock[];
   /** Doubts that an alert should mention. */
   notes: string[];
 }
 
-export const IN_STEP: Readonly<Freshness> = { stale: false, applying: false, notes: [] };
+export const IN_STEP: Readonly<Freshness> = { stale: false, changing: false, locks: [], notes: [] };
 
 /**
  * Whether `intent` is what the states say now. A glance shows a state's version and its lock, with no right to read
@@ -45,7 +48,8 @@ export async function freshnessOf(
     const version = versions.get(rowKey('state', name));
     const behind = glance.value.isNewerThan(version?.etag);
     freshness.stale ||= behind && (version?.readAt ?? 0) < (askedAt ?? Number.POSITIVE_INFINITY);
-    freshness.applying ||= behind || glance.value.lock !== undefined;
+    freshness.changing ||= behind;
+    if (glance.value.lock) freshness.locks.push(glance.value.lock);
     if (version?.problem)
       freshness.notes.push(`${name} cannot be read (${version.problem}), so its last readable version was used.`);
   }

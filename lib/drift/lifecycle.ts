@@ -5,7 +5,6 @@ import { leadClaim } from '../indexing/intent.js';
 import type { Kind } from '../kinds/kind.js';
 import { type FindingAlert, findingAlert } from '../notify/alert.js';
 import { policiesBrokenBy, violationsOf } from '../policy/violation.js';
-
 import { atLeast, highest, worstFirst } from '../risk.js';
 import { DAY, iso } from '../time.js';
 import type { Write } from '../trail/record.js';
@@ -13,6 +12,7 @@ import { type Advice, advised, appliesFor } from './advice.js';
 import { undoingWrite } from './causes.js';
 import { EXISTENCE, entryOf, sameDifference } from './compare.js';
 import type { Ending, Finding, FindingEvent, ShownDifference } from './finding.js';
+import { authorsIn } from './finding.js';
 import { regionOf } from './observe.js';
 import { isExcused, type Tracked, type Watch, watchKey } from './watch.js';
 
@@ -49,7 +49,8 @@ export function isOpen(finding: Finding | undefined): finding is Finding {
 export function closeFinding(finding: Finding | undefined, ending: Ending, now: number, endedBy?: Write): Transition {
   if (!isOpen(finding)) return { finding, news: false };
   const differences = finding.differences.map((difference) => ({ ...difference, revert: undefined }));
-  const over = { approval: undefined, apply: undefined, ageing: undefined, snoozed: undefined, window: undefined };
+  const offers = { approval: undefined, wideningApproval: undefined };
+  const over = { ...offers, apply: undefined, ageing: undefined, snoozed: undefined, window: undefined };
   const closed = withEvent({ ...finding, ...over, stage: 'closed', differences, ending, endedBy }, 'closed', now);
   const isWavedThrough = (ending === 'accepted' || ending === 'skipped') && finding.risk !== 'critical';
   // Nobody needs mail about the end of what they were never mailed about.
@@ -61,7 +62,7 @@ function identityOf({ setting, expected, actual }: ShownDifference): string {
 }
 
 function actorsOf(differences: readonly ShownDifference[]): string[] {
-  return differences.flatMap(({ cause }) => (cause ? (cause.actor.arn ?? cause.actor.name) : []));
+  return authorsIn(differences).map(({ actor }) => actor.arn ?? actor.name);
 }
 
 /** Someone's further edits are news only if they make it worse, as another critical one or broken policy does. */
@@ -85,6 +86,16 @@ function isNewlyOffered(before: Finding, after: Finding): boolean {
   const offered = ({ differences }: Finding): string[] =>
     differences.flatMap((difference) => (difference.revert?.mode === 'approve' ? identityOf(difference) : []));
   return offered(after).some((one) => !offered(before).includes(one));
+}
+
+/** People were told of an automatic revert, and it has come to wait for something else, or is off. */
+function isPromiseChanged(before: Finding, after: Finding, { advice }: Reading): boolean {
+  return before.differences.some((told) => {
+    const now = after.differences.find((difference) => identityOf(difference) === identityOf(told));
+    if (told.revert?.mode !== 'enforce' || !now) return false;
+    if (now.revert?.mode !== 'enforce') return true;
+    return advice.hasLasted && now.revert.waitsFor !== told.revert.waitsFor;
+  });
 }
 
 function describeFinding(watch: Watch, { kind, claims, homeRegion, now, advice }: Reading): Finding {
@@ -113,7 +124,7 @@ function describeFinding(watch: Watch, { kind, claims, homeRegion, now, advice }
     entry: lead && entryOf(lead),
     differences,
     violations: violationsOf(reported) ?? [],
-    approval: advice.approvalFor(findingId),
+    ...advice.offersFor(findingId),
     apply: appliesFor(reported, advice),
     window: reported.find(({ window }) => window)?.window,
     // Findings from before there was ageing do not say how they were found.
@@ -154,9 +165,10 @@ function reviseFinding(earlier: Watch, watch: Watch, reading: Reading): Transiti
     };
     return { ...withEvent({ ...finding, ...told }, 'updated', now), quiet };
   }
-  if (!finding.snoozed && isNewlyOffered(before, finding)) return { ...withEvent(finding, 'updated', now), quiet };
   const absorbedIn = ({ differences: all }: Finding): number => all.filter(({ absorbed }) => absorbed).length;
   if (absorbedIn(finding) > absorbedIn(before)) return { ...withEvent(finding, 'absorbed', now), quiet };
+  if (!finding.snoozed && (isNewlyOffered(before, finding) || isPromiseChanged(before, finding, reading)))
+    return { ...withEvent(finding, 'updated', now), quiet };
   return { finding, news: false };
 }
 

@@ -6,20 +6,29 @@ import { canonical } from '../json.js';
 import type { WriteAlert } from '../notify/alert.js';
 import { atLeast, type Risk } from '../risk.js';
 import { factsOfStray } from '../rules/uncompared.js';
+import { isTerraform } from '../sources/registry.js';
 import type { EntryRef } from '../state/entry.js';
 import { rowKey, STATUS_KEY } from '../store/keys.js';
 import { type Step, update } from '../store/update.js';
 import { DAY, earliest } from '../time.js';
-import { isManual, isSignedIn, mayBeApply } from '../trail/actor.js';
+import { AUTOMATION, CLOUDFORMATION, isManual, isSignedIn, mayBeApply } from '../trail/actor.js';
 import type { Write } from '../trail/record.js';
 import type { Outcome, RespondContext } from './context.js';
+import { isRepair, noteAdvice } from './repairs.js';
 import { waitUntil } from './settling.js';
 import { nextLook, windowOver, windowsIn } from './windows.js';
+
+/** The rows that could show a write to be an apply's. */
+export interface Explainers {
+  nameKeys: string[];
+  /** Those of the resources that the same call had compared. */
+  watchKeys?: string[];
+}
 
 /** A write that is reported by itself, since there is nothing to compare. */
 interface Notice {
   /** Absent once it is sent or explained. The row stays for a while, to know duplicates. */
-  waiting?: { alert: WriteAlert; heardAt: number; nameKeys: string[] };
+  waiting?: Explainers & { alert: WriteAlert; heardAt: number };
   /** It is sent once the break-glass window that it is in has ended. */
   held?: WriteAlert;
 }
@@ -31,7 +40,9 @@ function settled(result: Outcome, now: number, alerts: WriteAlert[] = []): Notic
 }
 
 /** A window never covers an attack on the responder, and covers a write to several entries only if it covers each. */
-async function send({ table, clock }: RespondContext, alert: WriteAlert): Promise<NoticeStep> {
+async function send(context: RespondContext, alert: WriteAlert): Promise<NoticeStep> {
+  const { table, clock } = context;
+  await noteAdvice(context, alert);
   const now = clock();
   const windows = alert.cause === 'tampering' ? [] : await windowsIn(table);
   const facts = factsOfStray(alert.write, alert.risk);
@@ -41,10 +52,16 @@ async function send({ table, clock }: RespondContext, alert: WriteAlert): Promis
   return { value: { held: alert }, dueAt: earliest(looks), result: 'recorded' };
 }
 
+/** A refresh changes an entry too, so Terraform's state cannot explain what a stack, or an automation, did. */
+function mayBeRuns({ write: { actor } }: WriteAlert, listings: readonly IndexedListing[]): boolean {
+  if (actor.via === CLOUDFORMATION) return listings.length === 0 || listings.some(({ state }) => !isTerraform(state));
+  return actor.via !== AUTOMATION;
+}
+
 /** An apply's write is explained when an entry that its record names is added, changed or removed afterwards. */
 async function review(context: RespondContext, waiting: NonNullable<Notice['waiting']>): Promise<NoticeStep> {
   const { table, clock } = context;
-  const { alert, heardAt, nameKeys } = waiting;
+  const { alert, heardAt, nameKeys, watchKeys = [] } = waiting;
   const status = await table.get<IndexStatus>(STATUS_KEY);
   const listings = [...(await table.getMany<IndexedListing[]>(nameKeys)).values()].flat();
   const changes =
@@ -54,9 +71,13 @@ async function review(context: RespondContext, waiting: NonNullable<Notice['wait
           .filter((listing) => isInReach(listing, { ...alert.write, region: undefined }))
           .map(({ changedAt }) => changedAt);
   const now = clock();
-  if (changes.some((changedAt) => changedAt >= Date.parse(alert.write.time))) return settled('explained', now);
-  const dueAt = waitUntil(heardAt, now, status);
-  return dueAt === undefined ? send(context, alert) : { value: { waiting }, dueAt, result: 'waiting' };
+  if (mayBeRuns(alert, listings) && changes.some((changedAt) => changedAt >= Date.parse(alert.write.time)))
+    return settled('explained', now);
+  const { write, entries } = alert;
+  const states = entries.map(({ state }) => state);
+  const dueAt = waitUntil({ since: heardAt, write, states, account: write.account }, now, status);
+  if (dueAt !== undefined) return { value: { waiting }, dueAt, result: 'waiting' };
+  return (await isRepair(context, alert, watchKeys)) ? settled('explained', now) : send(context, alert);
 }
 
 /** A program repeats itself, so below high risk one notice a day stands for its same call on the same entries. */
@@ -65,11 +86,11 @@ export function noticeId({ actor, eventId, eventName, time }: Write, risk: Risk,
   return hash(canonical([actor.role ?? actor.arn, eventName, entries, time.slice(0, 10)]));
 }
 
-/** Given `nameKeys`, a write that looks like an apply's first waits for a state to explain it. */
+/** Given `explainers`, a write that looks like an apply's first waits for a state to explain it. */
 export function giveNotice(
   context: RespondContext,
   alert: WriteAlert,
-  nameKeys?: string[],
+  explainers?: Explainers,
   looksLikeApply = mayBeApply(alert.write.actor),
 ): Promise<Outcome> {
   return update<Notice, Outcome>(
@@ -80,7 +101,9 @@ export function giveNotice(
       if (stored?.waiting) return review(context, stored.waiting);
       if (stored?.held) return send(context, stored.held);
       if (stored) return settled('duplicate', now);
-      return nameKeys && looksLikeApply ? review(context, { alert, heardAt: now, nameKeys }) : send(context, alert);
+      return explainers && looksLikeApply
+        ? review(context, { alert, heardAt: now, ...explainers })
+        : send(context, alert);
     },
   );
 }

@@ -13,8 +13,11 @@ export interface ReleaseContext {
   writes: readonly HeardWrite[];
   /** Settings that were just read. Nothing is reported from an older read. */
   fresh: readonly string[];
-  /** One of the resource's own states is locked or changing. */
-  applying: boolean;
+  account?: string;
+  /** One of the resource's own states has a version that is not indexed yet. */
+  changing: boolean;
+  /** One of them is locked. */
+  locked: boolean;
   /** A first check, whose differences are old and go into one summary. */
   survey: boolean;
   mayBeDelegated(difference: Tracked): boolean;
@@ -35,7 +38,7 @@ function isAwsAtWork({ byDesign, actual, cause }: Tracked): boolean {
 /** Decides which new differences to report now, and when to look again at those that a state may yet explain. */
 export function release(
   differences: readonly Tracked[],
-  { now, intent, status, writes, fresh, applying, survey, mayBeDelegated }: ReleaseContext,
+  { now, intent, status, writes, fresh, account, changing, locked, survey, mayBeDelegated }: ReleaseContext,
 ): Release {
   // What a deployer puts in place of reported drift keeps the finding open, so it cannot go unsaid.
   const pending = differences.filter(
@@ -51,13 +54,15 @@ export function release(
     const end = Math.max(0, ...left.map(({ until }) => until + MOVE_WAIT));
     return end > now ? end : undefined;
   };
-  const applyUnderWay = applying || writes.some((heard) => !isDirect(heard) && now - heard.heardAt < SETTLE);
+  const states = [...intent.claims, ...departed(intent)].map(({ state }) => state);
+  const applyUnderWay = changing || locked || writes.some((heard) => !isDirect(heard) && now - heard.heardAt < SETTLE);
   // A revoke and an authorize are one edit to a reader, so what has no cause yet goes out with what has.
   const goingOut = pending.some(({ cause, window }) => isDirect(cause) && !window);
   const waitFor = (difference: Tracked): number | undefined => {
     if (isDirect(difference.cause)) return undefined;
     const ridesAlong = !difference.cause && !applyUnderWay && (survey || (goingOut && !mayBeDelegated(difference)));
-    return movingUntil(difference) ?? (ridesAlong ? undefined : waitUntil(difference.firstSeen, now, status, applying));
+    const subject = { since: difference.firstSeen, write: difference.cause?.write, states, account, changing };
+    return movingUntil(difference) ?? (ridesAlong ? undefined : waitUntil(subject, now, status));
   };
   const waiting = new Map(pending.map((difference) => [difference, waitFor(difference)]));
   return {

@@ -5,6 +5,7 @@ import { judgeSelfTampering } from '../attribution/tampering.js';
 import { DriftError } from '../errors.js';
 import { type IndexedListing, matchable } from '../indexing/names.js';
 import type { IndexStatus } from '../indexing/status.js';
+import { touchesAll } from '../kinds/calls.js';
 import type { Kind, Resource } from '../kinds/kind.js';
 import { unique } from '../lists.js';
 import type { WriteAlert } from '../notify/alert.js';
@@ -13,7 +14,7 @@ import { applyCommands } from '../revert/apply-hint.js';
 import { isReverters } from '../revert/request.js';
 import { type Judgement, judged } from '../risk.js';
 import { nameKey, STATUS_KEY } from '../store/keys.js';
-import { CLOUDFORMATION, isDeployer, isManual, mayBeApply } from '../trail/actor.js';
+import { CLOUDFORMATION, isDeployer, isManual, isPerson, mayBeApply } from '../trail/actor.js';
 import { parseCall } from '../trail/call.js';
 import { whyHarmless } from '../trail/noise.js';
 import type { TrailRecord } from '../trail/record.js';
@@ -25,12 +26,13 @@ import { entryOf } from './compare.js';
 import { mostNotable, type Outcome, type RespondContext } from './context.js';
 import { unexplainedBy } from './delegated.js';
 import { callerKeys, deployedEntries, isFirstDeployment, isStacksOwnRole } from './deployments.js';
+import { keepEarly } from './early-writes.js';
 import { type Leads, type Located, leadsOf, locate } from './locate.js';
 import { giveNotice } from './notice.js';
 import { triage } from './triage.js';
 import { judgeCreation } from './unlocated.js';
 import { noteCreation, noteDeletion, strayKeysOf } from './unmanaged.js';
-import { hear } from './watch.js';
+import { type HeardWrite, hear, watchKey } from './watch.js';
 
 export interface Decision {
   outcome: Outcome;
@@ -71,19 +73,19 @@ async function reportUncompared(
     const alert = writeAlert(context, record, verdict.cause, verdict.judgement, verdict.listings);
     // No state can explain a kind's call whose target is unknown, and no apply makes one that large.
     const isBeyondState = verdict.cause === 'unknown-target' && leads.calls.length > 0;
-    return giveNotice(context, alert, isBeyondState ? undefined : leads.terms.map(nameKey), looksLikeApply);
+    const watchKeys = located.resources.map(({ resource }) => watchKey({ account: context.account, ...resource }));
+    const explainers = { nameKeys: leads.terms.map(nameKey), watchKeys };
+    return giveNotice(context, alert, isBeyondState ? undefined : explainers, looksLikeApply);
   }
   if (verdict.is !== 'creation') return verdict.is;
-  if (status.unreadable === 0) return noteCreation(context, write, verdict.identifiers);
-  const reason = 'Some states cannot be read, so there is no telling whether one of them holds it.';
+  const outcome = await noteCreation(context, write, verdict.identifiers);
+  if (status.unreadable === 0) return outcome;
+  const headline = `Creation not checked (${write.eventName} ${verdict.identifiers[0]})`;
+  const reason =
+    'Some states cannot be read, so there is no telling whether one of them holds it. If none does, a finding follows once they can.';
   return giveNotice(
     context,
-    writeAlert(
-      context,
-      record,
-      'unchecked',
-      judged(judgeCreation(write).risk, `Creation not checked (${write.eventName})`, reason),
-    ),
+    writeAlert(context, record, 'unchecked', judged(judgeCreation(write).risk, headline, reason)),
   );
 }
 
@@ -125,12 +127,13 @@ export async function respond(context: RespondContext, record: TrailRecord): Pro
 
   const byReverter = isReverters(write, context.reverter) || undefined;
   const outcomes: Outcome[] = [await noteApply(context, record, leads, located)];
+  const heardAs = async (kind: Kind): Promise<HeardWrite> => ({
+    ...hear(kind, record, byDeployer, context.clock(), await context.digest()),
+    byReverter,
+    rulebook: context.rulebook.version,
+  });
   const checked = async (kind: Kind, resource: Resource): Promise<CheckResult> => {
-    const heard = {
-      ...hear(kind, record, byDeployer, context.clock(), await context.digest()),
-      byReverter,
-      rulebook: context.rulebook.version,
-    };
+    const heard = await heardAs(kind);
     const result = await check(
       context,
       { ...resource, account: resource.account ?? context.account },
@@ -139,6 +142,9 @@ export async function respond(context: RespondContext, record: TrailRecord): Pro
     outcomes.push(result.outcome);
     return result;
   };
+  if (isPerson(write.actor) && located.resources.length + located.attributed.length === 0)
+    for (const { kind, targets } of calls)
+      if (!touchesAll(kind, record)) await keepEarly(context, kind.name, targets, await heardAs(kind));
   const uncompared: Listing[] = [];
   for (const { kind, resource } of located.resources)
     if ((await checked(kind, resource)).unchecked.length > 0)

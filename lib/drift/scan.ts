@@ -6,22 +6,24 @@ import type { Claim } from '../indexing/claims.js';
 import { leadClaim, resourcesOf } from '../indexing/intent.js';
 import type { MemoryIndex } from '../indexing/memory.js';
 import { BulkReads } from '../kinds/bulk.js';
-import type { Resource } from '../kinds/kind.js';
+import type { Item, Resource } from '../kinds/kind.js';
 import { kindNamed } from '../kinds/registry.js';
 import { batches, groupBy, unique, uniqueBy } from '../lists.js';
 import { resourceOwners } from '../owners/assign.js';
 import type { Ownership } from '../owners/ownership.js';
 import { type Condition, standingConditions } from '../policy/condition.js';
 import { describeViolation, type PolicyJudge, type Violation, violationsOf } from '../policy/violation.js';
-import { highest, type Risk, worstFirst } from '../risk.js';
+import { atLeast, highest, type Risk, worstFirst } from '../risk.js';
 import { factsAbout, possibleDelegation, skippingRule } from '../rules/match.js';
 import type { Rule } from '../rules/rule.js';
 import { type EntryRef, mayShare, type Place } from '../state/entry.js';
+import type { Difference } from './compare.js';
 import { compareAll, entryOf } from './compare.js';
 import { markOf } from './consent.js';
 import { type ShownDifference, shown } from './finding.js';
+import { isSeldomInline, itemsIn } from './inline.js';
 import { declaredSettings, NOTHING_COMPARED, observe, regionOf, type Viewpoint, viewpointOn } from './observe.js';
-import { isExcused, type Tracked } from './watch.js';
+import { isExcused, isKnownInline, type Watch } from './watch.js';
 
 export interface ScanFinding extends EntryRef {
   id: string;
@@ -29,6 +31,8 @@ export interface ScanFinding extends EntryRef {
   risk: Risk;
   differences: ShownDifference[];
   violations: Violation[];
+  /** All that differs is gone from AWS and left in a parent's copy, as it is after an apply that destroys a part. */
+  unconfirmed?: true;
   /** The names of the teams that it belongs to. */
   owners?: string[];
 }
@@ -63,7 +67,7 @@ export interface ScanContext {
   /** The index must then hold values. */
   judge?: PolicyJudge;
   /** What a deployed stack knows of a resource's differences, such as who made them and whether they were accepted. */
-  remembered?(resource: Resource): Promise<Tracked[]>;
+  remembered?(resource: Resource): Promise<Watch | undefined>;
   onProgress(done: number, total: number): void;
 }
 
@@ -96,6 +100,17 @@ function slicesOf(subjects: Subject[]): { slice: Subject[]; place: Place; bulkRe
   });
 }
 
+/** Whether a destroyed part would leave just this. It would not where the parent lists other items that are still there. */
+function mayBeLeftInCopy(difference: Difference, all: readonly Difference[], claims: readonly Claim[]): boolean {
+  const { setting, entry, actual, prospect, risk } = difference;
+  const parent = claims.find(({ state, address }) => state === entry.state && address === entry.address);
+  if (!parent || actual || !prospect?.fromCopy) return false;
+  if (isSeldomInline(parent)) return true;
+  const isGone = ({ key, loose }: Item): boolean =>
+    loose ?? all.some((one) => one.setting === setting && one.key === key);
+  return !atLeast(risk, 'high') && itemsIn(parent, setting).every(isGone);
+}
+
 async function scanOne(
   { resource, claims, settings }: Subject,
   viewpoint: Viewpoint,
@@ -113,8 +128,12 @@ async function scanOne(
   const conditions = judge && failed.length === 0 ? await standingConditions(judge, subject, all, rules) : [];
   const drift = judged.filter(({ byDesign }) => !byDesign);
   const unruled = drift.filter((difference) => !skippingRule(rules, factsAbout(resource, claims, difference)));
-  const known = unruled.length > 0 && remembered ? (await remembered(resource)).filter(isExcused).map(markOf) : [];
-  const differences = unruled.filter((difference) => !known.includes(markOf(difference)));
+  const watch = unruled.length > 0 ? await remembered?.(resource) : undefined;
+  const known = (watch?.differences ?? []).filter(isExcused).map(markOf);
+  const differences = unruled.filter((one) => !known.includes(markOf(one)) && !isKnownInline(one, watch));
+  const isSeenMade = (one: Difference): boolean =>
+    watch?.differences.some((other) => other.reported && other.cause && markOf(other) === markOf(one)) ?? false;
+  const unconfirmed = differences.every((one) => mayBeLeftInCopy(one, all, claims) && !isSeenMade(one));
   const finding: ScanFinding = {
     ...entryOf(lead),
     id: resource.id,
@@ -127,6 +146,7 @@ async function scanOne(
         : possibleDelegation(rules, factsAbout(resource, claims, difference))?.name,
     })),
     violations: violationsOf(differences) ?? [],
+    unconfirmed: unconfirmed || undefined,
     owners: resourceOwners(
       ownership,
       claims,

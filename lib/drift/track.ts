@@ -2,8 +2,11 @@ import type { Claim } from '../indexing/claims.js';
 import { departed, type Intent, MOVE_WAIT } from '../indexing/intent.js';
 import { isServiceWork } from '../kinds/service-work.js';
 import { uniqueBy } from '../lists.js';
-import { atLeast } from '../risk.js';
+import type { SeenLock } from '../locks/lock.js';
+import { isCopy } from '../revert/prospect.js';
 import { isManual } from '../trail/actor.js';
+import { isRunsOwn, outlasting } from './agreement.js';
+import { editsThrough, withEditors } from './authors.js';
 import { causeOf, isDirect, timeOf } from './causes.js';
 import {
   type Comparison,
@@ -18,11 +21,13 @@ import {
   sameItem,
   statedFor,
 } from './compare.js';
+import { itemsIn } from './inline.js';
 import type { Observation, SettingRead } from './observe.js';
-import { historyOf, type Tracked, type Watch } from './watch.js';
+import { historyOf, isExcused, type Tracked, type Watch } from './watch.js';
 
 export interface TrackContext extends Comparison {
   intent: Intent;
+  locks: readonly SeenLock[];
   now: number;
 }
 
@@ -62,6 +67,7 @@ function follow(
         firstSeen: now,
         absentAt: read?.at,
         builtOn: foundationOf(earlier),
+        edits: difference.actual && editsThrough(earlier),
         spent: delegated && { eventId: delegated.write.eventId, time: timeOf(delegated) },
         ref: read?.refs.find(([key]) => key === difference.key)?.[1],
       };
@@ -71,7 +77,7 @@ function follow(
   const succeeds = (other: Tracked): boolean => difference.setting === EXISTENCE || other.key === difference.key;
   const succeedsReported =
     !difference.byDesign && known.some((other) => succeeds(other) && (other.reported || other.succeedsReported));
-  return { ...tracked, cause, succeedsReported: succeedsReported || undefined };
+  return withEditors({ ...tracked, cause, succeedsReported: succeedsReported || undefined }, watch.writes, digest);
 }
 
 /** The claims as they stood at a time, as far as history shows. */
@@ -84,7 +90,7 @@ function claimsAt({ claims, past }: Intent, time: number): Claim[] {
 
 /** Drift that state absorbed before its write was heard. Such a write must be the last that can have caused it. */
 function absorbedUnseen({ name, setting, items }: SettingRead, watch: Watch, context: TrackContext): Tracked[] {
-  const unanswered = watch.writes.filter((heard) => !heard.answered && isDirect(heard) && name in heard.effects);
+  const unanswered = watch.writes.filter((heard) => !heard.answered && !heard.byDeployer && name in heard.effects);
   return unanswered.flatMap((heard) => {
     if (!context.intent.past.some(({ replacedAt }) => replacedAt >= timeOf(heard))) return [];
     return compareSetting(name, setting, items, { ...context, claims: claimsAt(context.intent, timeOf(heard)) })
@@ -111,16 +117,22 @@ function trackSetting(read: SettingRead, watch: Watch, context: TrackContext): O
       );
     });
 
+  const remembered = watch.differences.filter((difference) => difference.setting === name);
+  const isInCopy = (key: string): boolean =>
+    claims.some((claim) => claim.main && itemsIn(claim, name).some((item) => item.key === key));
+  const stillApplies = ({ key, reason, untilReported }: Correction): boolean =>
+    reason === 'inline'
+      ? isInCopy(key)
+      : !untilReported || remembered.some((one) => one.key === key && !one.reported && !isExcused(one));
   const corrections = watch.corrections.filter(
     (correction) =>
       correction.setting === name &&
       sameItem(stated(correction.key), correction.stated) &&
-      !declaredSince(correction.key, correction.since),
+      !declaredSince(correction.key, correction.since) &&
+      stillApplies(correction),
   );
-  const known = [
-    ...watch.differences.filter((difference) => difference.setting === name),
-    ...absorbedUnseen(read, watch, context),
-  ];
+  const unseen = absorbedUnseen(read, watch, context);
+  const known = [...remembered, ...unseen.filter(({ cause }) => isDirect(cause))];
   const compare = (): Tracked[] =>
     compareSetting(name, setting, items, context, corrections).map((difference) =>
       follow(difference, known, watch, context),
@@ -130,25 +142,48 @@ function trackSetting(read: SettingRead, watch: Watch, context: TrackContext): O
     intended: Correction['intended'],
     reason: Correction['reason'],
     since: number,
+    more: Partial<Correction> = {},
   ): void => {
-    corrections.push({ setting: name, key, entry, stated: stated(key), intended, live: actual, reason, since });
+    corrections.push({
+      setting: name,
+      key,
+      entry,
+      stated: stated(key),
+      intended,
+      live: actual,
+      reason,
+      since,
+      ...more,
+    });
   };
 
   const current = compare();
-  const agreed = uniqueBy(known, ({ key }) => key).filter(
+  const agreed = uniqueBy([...known, ...unseen], ({ key }) => key).filter(
     ({ key, actual }) => sameItem(live.get(key)?.item, actual) && !current.some((difference) => difference.key === key),
   );
   // A refresh can also drop the entry that declared it.
   const declarers = [claims, intent.past].map((some) => declarersOf(name, setting, some)).find(([first]) => first);
   const wasRefreshed = declarers?.some(({ exact }) => !exact) ?? true;
-  for (const difference of agreed) {
-    const { accepted, reported, cause } = difference;
-    const isUnwanted = accepted ? accepted.until !== undefined : reported || isDirect(cause);
-    const isSerious = !difference.byDesign && atLeast(difference.risk, 'high') && isUnwanted;
-    if (isSerious && wasRefreshed && !difference.conflict && !declaredSince(difference.key, difference.firstSeen)) {
-      correct(difference, difference.expected, 'absorbed', difference.firstSeen);
-    }
+  const agreement = { intent, writes: watch.writes, locks: context.locks, now };
+  const isOthers = (key: string): boolean =>
+    corrections.some((correction) => correction.key === key) ||
+    agreed.some((one) => one.key === key && !one.expected && !isRunsOwn(one, agreement, true));
+  const heldNothing = [...byKey].every(([key, group]) => isOthers(key) || group.every(({ item }) => item.loose));
+  for (const remembering of wasRefreshed ? agreed : []) {
+    if (declaredSince(remembering.key, remembering.firstSeen)) continue;
+    // Its record may have come together with the state.
+    const difference = { ...remembering, cause: causeOf(remembering, watch.writes, context.digest) };
+    const inEmptyCopy = heldNothing && !difference.expected && isCopy(difference, { ...context, setting });
+    const lasting = outlasting(difference, agreement, inEmptyCopy);
+    if (!lasting) continue;
+    correct(difference, difference.expected, 'absorbed', difference.firstSeen, lasting);
+    known.push(difference);
   }
+
+  const isMixed = claims.some(({ inline }) => inline?.[name]?.length);
+  for (const difference of isMixed ? current : [])
+    if (difference.prospect?.inCopy && !difference.corrected && isRunsOwn(difference, agreement))
+      correct(difference, difference.actual, 'inline', now);
 
   // An apply that destroys a part leaves the item in the parent's copy.
   const lastRead = watch.reads[name]?.at ?? 0;
@@ -157,7 +192,7 @@ function trackSetting(read: SettingRead, watch: Watch, context: TrackContext): O
   );
   for (const difference of partLeft ? current : []) {
     const fromCopy =
-      byKey.get(difference.key)?.every(({ claim }) => claim.main && !claim.exact) &&
+      byKey.get(difference.key)?.every(({ claim }) => claim.main && !claim.exact && !claim.inline?.[name]) &&
       !corrections.some(({ key }) => key === difference.key);
     if (fromCopy && !isDirect(difference.cause)) correct(difference, difference.actual, 'released', now);
   }

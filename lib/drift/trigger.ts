@@ -9,7 +9,7 @@ import type { Observation } from './observe.js';
 import { type HeardWrite, planRead, type Watch, withoutSuperseded } from './watch.js';
 
 /** Writes are kept past EventBridge's day of retries, to know duplicates. */
-const KEEP_WRITES = 2 * DAY;
+export const KEEP_WRITES = 2 * DAY;
 const MAX_WRITES = 200;
 
 /** Why a resource is checked, which decides what is read. */

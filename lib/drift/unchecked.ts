@@ -21,6 +21,7 @@ export function handleFailures(
   claims: readonly Claim[],
   failed: Observation['failed'],
   now: number,
+  longestDelay = HOUR,
 ): { watch: Watch; alerts: WriteAlert[] } {
   if (failed.length === 0) return { watch: { ...watch, failingSince: undefined }, alerts: [] };
   const failingSince = watch.failingSince ?? now;
@@ -49,7 +50,7 @@ export function handleFailures(
   });
   const awaited = writes.some(({ answered, byDeployer }) => !answered && !byDeployer);
   const worthRetrying = now - failingSince < DAY && (writes.length > 0 || failed.some(({ transient }) => transient));
-  const delay = awaited ? MINUTE : Math.min(HOUR, Math.max(MINUTE, now - failingSince));
+  const delay = awaited ? MINUTE : Math.min(longestDelay, Math.max(MINUTE, now - failingSince));
   const rereads =
     awaited || worthRetrying
       ? planRead(

@@ -6,13 +6,12 @@ import { noteHeard } from '../census/heard.js';
 import { holdOn, identifiersOfSighting, isSubjectOf, nounsOf, type Sighting } from '../census/sighting.js';
 import { hash } from '../digest.js';
 import type { IndexedListing } from '../indexing/names.js';
+import type { IndexStatus } from '../indexing/status.js';
 import { unique } from '../lists.js';
 import { assignFinding } from '../owners/assign.js';
-
-import { nameKey, rowKey, strayKey } from '../store/keys.js';
+import { nameKey, rowKey, STATUS_KEY, strayKey } from '../store/keys.js';
 import { type Guarded, type Step, update } from '../store/update.js';
-
-import { DAY, earliest, timeAt } from '../time.js';
+import { DAY, earliest, MINUTE, timeAt } from '../time.js';
 import { parseCall } from '../trail/call.js';
 import type { Write } from '../trail/record.js';
 import { aged, alarmFor } from './ageing.js';
@@ -106,6 +105,9 @@ async function review(context: RespondContext, unmanaged: Unmanaged): Promise<St
   }
   if (isOver(unmanaged) || isImported(unmanaged, [...listings.values()].flat()))
     return ended(unmanaged, { ending: 'imported' }, now);
+  // A state that cannot be read may hold it.
+  if (!unmanaged.finding && !unmanaged.listed && (await table.get<IndexStatus>(STATUS_KEY))?.unreadable)
+    return { value: unmanaged, dueAt: now + 5 * MINUTE, result: 'waiting' };
   const accepted = stillHolds(unmanaged.accepted, now);
   const standing = { ...unmanaged, accepted };
   const transition = aged(

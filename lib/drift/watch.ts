@@ -7,6 +7,7 @@ import { unique } from '../lists.js';
 import { rowKey } from '../store/keys.js';
 import type { Tried } from '../sweep/marks.js';
 import type { TrailRecord, Write } from '../trail/record.js';
+import type { Edit } from './authors.js';
 import { type Correction, type Difference, EXISTENCE } from './compare.js';
 import type { Consent, Finding } from './finding.js';
 
@@ -43,6 +44,10 @@ export interface Tracked extends Difference {
   succeedsReported?: true;
   /** It is an edit of a value that had drifted already: by hand under this version of the rules, or in some `other` way. */
   builtOn?: string;
+  /** The values that it had before this one, since it last matched its state. */
+  edits?: Edit[];
+  /** Others who wrote the whole value just before its cause did. */
+  alsoBy?: Write[];
   /** The skipped write that made the value before this one. Neither it nor an earlier write can be the cause. */
   spent?: { eventId: string; time: number };
   /** A delegate rewrote the whole setting just after someone else did, so either may have made it. */
@@ -67,8 +72,8 @@ export interface Tracked extends Difference {
 /** What is remembered of a difference, as opposed to what a comparison says of it. */
 export function historyOf(tracked: Tracked): Omit<Tracked, keyof Difference> {
   const { firstSeen, absentAt, ref, cause, reported, builtOn, spent, contested, accepted, spared } = tracked;
-  const { seenUnder, swept, searched, searchFrom } = tracked;
-  const marks = { seenUnder, swept, searched, searchFrom };
+  const { edits, alsoBy, seenUnder, swept, searched, searchFrom } = tracked;
+  const marks = { edits, alsoBy, seenUnder, swept, searched, searchFrom };
   return { firstSeen, absentAt, ref, cause, reported, builtOn, spent, contested, accepted, spared, ...marks };
 }
 
@@ -94,6 +99,13 @@ export interface Watch {
   staleSince?: number;
   failingSince?: number;
   finding?: Finding;
+}
+
+/** Whether an item that only its parent's copy lists is no drift by the stack's word, which has the history. */
+export function isKnownInline({ setting, key, actual, prospect }: Difference, watch: Watch | undefined): boolean {
+  const read = watch?.reads[setting];
+  if (!watch || !read || !prospect?.inCopy || (actual?.ref && !read.refs.some(([seen]) => seen === key))) return false;
+  return !watch.differences.some((known) => known.setting === setting && known.key === key);
 }
 
 export function watchKey({ kind, id, account, region }: Resource): string {

@@ -24,6 +24,8 @@ export interface Claim extends EntryRef, Place, Pick<Entry, 'companions'> {
   /** The owner tag's value in state. */
   owner?: string;
   settings: Record<string, Item[] | 'unreadable'>;
+  /** For a parent with parts, by setting: the keys of its items from before the first part. Absent where that is not known. */
+  inline?: Record<string, string[]>;
   /** Names of the settings that are secret. */
   secret: string[];
   /** Where there are policies: its identifiers and declared attributes, in the provider's shapes. */

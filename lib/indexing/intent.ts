@@ -1,4 +1,5 @@
 import type { Digest } from '../digest.js';
+import { withInline } from '../drift/inline.js';
 import { canonical } from '../json.js';
 import type { Kind, Resource } from '../kinds/kind.js';
 import { kindNamed } from '../kinds/registry.js';
@@ -58,7 +59,8 @@ export function reviseIntent(
   const known = [...before, ...past.filter(({ until }) => now - until < MOVE_WAIT)];
   const all = [...incoming, ...before, ...past];
   if (!all[0]) return undefined;
-  const sealed = sealer(kindNamed(all[0].kind), all, digest);
+  const kind = kindNamed(all[0].kind);
+  const sealed = sealer(kind, all, digest);
   const since = new Map(known.map((claim) => [claim.identity, claim.since]));
   const own = incoming.map((claim) => sealed({ ...claim, since: since.get(claim.identity) ?? (backlog ? 0 : now) }));
   const content = ({ identity, settings }: Claim): string => identity + canonical(settings);
@@ -66,7 +68,10 @@ export function reviseIntent(
   const ended = before
     .filter((claim) => claim.state === state && !kept.has(content(sealed(claim))))
     .map((claim): PastClaim => ({ ...claim, values: undefined, until: now, replacedAt: writtenAt }));
-  const claims = [...before.filter((claim) => claim.state !== state).map(sealed), ...own];
+  const others = before.filter((claim) => claim.state !== state).map(sealed);
+  // A parent that has just left may be moving, and takes what is known of it along.
+  const moving = past.filter(({ main, until }) => main && now - until < MOVE_WAIT).toReversed();
+  const claims = withInline(kind, [...others, ...own], [...before, ...moving], !backlog);
   const history = [...past.filter(({ until }) => now - until < HISTORY), ...ended].slice(-MAX_PAST).map(sealed);
   return { claims: claims.sort((a, b) => (a.state === b.state ? 0 : a.state < b.state ? -1 : 1)), past: history };
 }

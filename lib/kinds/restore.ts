@@ -12,6 +12,9 @@ export interface Target {
   region?: string;
 }
 
+/** `close` items are halves of one change whoever made them, and `some` only if they came together. */
+export type Likeness = 'close' | 'some' | 'none';
+
 /** How a setting is put back. In each change, `expected` is to take the place of `actual`. */
 export interface Restore {
   /** The revert function's role is built from these. */
@@ -26,6 +29,12 @@ export interface Restore {
   widensOnReading?(target: Target, change: Change): Promise<boolean>;
   /** Whether `outer` allows all that `inner` does. */
   covers?(outer: Item, inner: Item): boolean;
+  /** How likely an added item is to have taken a missing one's place. Without it, `some`. */
+  likeness?(added: Item, missing: Item): Likeness;
+  /** Whether an item lets in only a few addresses. */
+  isNarrow?(item: Item): boolean;
+  /** AWS refuses to add an item that is there already, so an apply cannot have repeated a person's call. */
+  refusesDuplicates?: true;
   /** Whether the live item holds a secret, though it is not secret as a whole. */
   losesSecret?(change: Change): boolean;
   refuse?(change: Change): Refusal | undefined;

@@ -28,10 +28,12 @@ export interface SeenLock extends Lock {
 
 /** Few applies take this long, and Terraform's locks never expire. */
 export const STALE_AFTER = 3 * HOUR;
+/** One that was taken while no poll ran is dated by another's clock, which alone must not make it stale. */
+const WATCHED_FOR = HOUR / 2;
 
 /** A stale lock is a problem of its own, and holds nothing up. A stack's is never stale, since AWS vouches for its run. */
-export function isStale({ state, since }: SeenLock, now: number): boolean {
-  return isTerraform(state) && now - since >= STALE_AFTER;
+export function isStale({ state, since, seenAt }: SeenLock, now: number): boolean {
+  return isTerraform(state) && now - since >= STALE_AFTER && now - seenAt >= WATCHED_FOR;
 }
 
 export function isHeld(lock: SeenLock, now: number): boolean {

@@ -6,7 +6,7 @@ import { parseS3Uri } from '../aws/s3-objects.js';
 import type { StateLocation } from '../config/schema.js';
 import { hash } from '../digest.js';
 import { objectOf, parseJson, textOf } from '../json.js';
-import { batches } from '../lists.js';
+import { batches, unique } from '../lists.js';
 import { inBuckets } from '../sources/registry.js';
 import { locationHolds } from '../state/bucket.js';
 import type { TableItem } from '../store/codec.js';
@@ -75,7 +75,10 @@ function idOf(state: string): string {
 
 /** The locks on these states in a table of this account, as of this moment. IAM can limit this read to their keys. */
 export async function readLocks(aws: Aws, table: string, states: readonly string[]): Promise<Lock[]> {
-  return locksAmong(await itemsOf(aws, table, states.filter((one) => one.startsWith(SCHEME)).map(idOf), true), table);
+  return locksAmong(
+    await itemsOf(aws, table, unique(states.filter((one) => one.startsWith(SCHEME))).map(idOf), true),
+    table,
+  );
 }
 
 /** The locks on `known` and `others`, at half the capacity, and which of `others` turn out to use the table. */
@@ -86,7 +89,7 @@ export async function pollLocks(
   others: readonly string[],
 ): Promise<{ locks: Lock[]; users: string[] }> {
   const ids = [...known.map(idOf), ...others.flatMap((state) => [idOf(state), idOf(state) + DIGEST_SUFFIX])];
-  const items = await itemsOf(aws, table, [...new Set(ids)], false);
+  const items = await itemsOf(aws, table, unique(ids), false);
   const found = new Set(items.map(({ LockID }) => LockID?.S));
   return {
     locks: locksAmong(items, table),

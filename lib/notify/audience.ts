@@ -1,4 +1,5 @@
 import type { FindingEvent } from '../drift/finding.js';
+import { authorsIn } from '../drift/finding.js';
 import { own } from '../json.js';
 import { unique } from '../lists.js';
 import { isPerson } from '../owners/people.js';
@@ -46,7 +47,7 @@ export function ownersIn(alert: Sendable): string[] {
 /** Those who are known to have made the change. A possible cause is not enough. */
 export function actorsIn(alert: Sendable): Actor[] {
   if (alert.type === 'write') return [alert.write.actor];
-  return alert.type === 'finding' ? alert.finding.differences.flatMap(({ cause }) => cause?.actor ?? []) : [];
+  return alert.type === 'finding' ? authorsIn(alert.finding.differences).map(({ actor }) => actor) : [];
 }
 
 /** The alert topic's subscriptions filter on this. Where they are the fallback, an insistent alert must pass them all. */

@@ -1,4 +1,5 @@
 import type { Consent, Ending, Finding, FindingEvent, ShownDifference } from '../drift/finding.js';
+import { authorsIn } from '../drift/finding.js';
 import { groupBy, unique, uniqueBy } from '../lists.js';
 import { describeViolation } from '../policy/violation.js';
 import { isTerraform, sourceOf } from '../sources/registry.js';
@@ -24,7 +25,10 @@ const ENDINGS: Record<Ending, [subject: string, sentence: string]> = {
   undone: ['Change undone', 'It matches its state again.'],
   reverted: ['Change reverted', 'It matches its state again.'],
   overtaken: ['Change overtaken', 'AWS has since set this value itself, as it does by design.'],
-  'state-agrees': ['Change now in state', 'Its state now declares what is live.'],
+  'state-agrees': [
+    'Change now in state',
+    'Its state now holds what is live. If no code has it, the next apply undoes it.',
+  ],
   'left-state': [
     'No longer watched',
     'No watched state holds it any more. If it still exists, the change may still be in place.',
@@ -67,7 +71,13 @@ function nameOf({ resource: { label, id, name } }: Finding): string {
 
 function whoSection({ differences }: Finding): string[] {
   const byEvent = (writes: Write[]): Write[] => uniqueBy(writes, ({ eventId }) => eventId).slice(0, 5);
-  const causes = byEvent(differences.flatMap(({ cause }) => cause ?? []));
+  const authors = authorsIn(differences);
+  // Each person comes before anyone's second call.
+  const firsts = uniqueBy(authors, ({ actor }) => actor.arn ?? actor.name);
+  const causes = uniqueBy([...firsts, ...byEvent(authors)], ({ eventId }) => eventId).slice(
+    0,
+    Math.max(5, firsts.length),
+  );
   if (causes.length > 0) return causes.flatMap((cause) => whoLines(cause));
   const possible = byEvent(differences.flatMap(({ possibleCauses = [] }) => possibleCauses));
   if (possible.length > 0) return possible.flatMap((write) => whoLines(write, 'Possibly'));
@@ -83,7 +93,7 @@ function changeLines(group: [ShownDifference, ...ShownDifference[]], finding: Fi
   };
   const { entry } = finding;
   const parts = group.filter(({ address, state }) => entry && (address !== entry.address || state !== entry.state));
-  const isShared = unique(finding.differences.flatMap(({ cause }) => cause?.actor.name ?? [])).length > 1;
+  const isShared = unique(authorsIn(finding.differences).map(({ actor }) => actor.name)).length > 1;
   const isPartlyExplained = finding.differences.some(({ cause }) => cause);
   const unexplained = isPartlyExplained
     ? group.filter(({ cause }) => !cause).flatMap((difference) => Object.values(beforeAndAfter(difference)).flat())
@@ -93,7 +103,7 @@ function changeLines(group: [ShownDifference, ...ShownDifference[]], finding: Fi
     ...side('After', 'after'),
     ...unique(group.filter(({ risk }) => risk === worst.risk).map(({ reason }) => field('Why', reason))),
     ...unique(parts.flatMap((part) => [field('Entry', `${part.address} in ${part.state}`), ...pathLines(part)])),
-    ...unique(group.flatMap(({ cause }) => (cause && isShared ? field('By', cause.actor.name) : []))),
+    ...unique(isShared ? authorsIn(group).map(({ actor }) => field('By', actor.name)) : []),
     ...unique(group.flatMap(caveatsOf)).map((caveat) => field('Note', caveat)),
     ...unexplained.map((line) => field('Note', `No call heard so far names "${line}".`)),
   ];
@@ -113,6 +123,13 @@ function nextSteps(finding: Finding): string[] {
     return [
       `If the change is needed, ask the owners of the state to add it to the ${toolOf(finding)} code.`,
       'You will get a notice of how the revert ends.',
+    ];
+  }
+  if (differences.every(({ mayBeInCode }) => mayBeInCode)) {
+    return [
+      'Is this in the code? State cannot show that. If it is, and is meant, accept this finding.',
+      'If not, run an apply, or put back the "Before" values in the console.',
+      'You will not be reminded of it.',
     ];
   }
   if (status === 'unmanaged') {
@@ -145,6 +162,18 @@ function keepingLines({ id, entry }: Finding): string[] {
     `    drift-responder accept ${id} --reason TEXT`,
     `    drift-responder snooze ${id} --for 3d --reason TEXT`,
   ];
+}
+
+/** State is no witness of the code, but a stack's template is the code. */
+function openingOf(finding: Finding, cause: Write | undefined): string {
+  const { status, stage, entry } = finding;
+  const [name, tool] = [nameOf(finding), toolOf(finding)];
+  if (status === 'unmanaged')
+    return `The ${name} ${cause ? 'was created by hand, outside the code that defines this account' : 'is in no watched state'}.`;
+  const intent = isTerraform(entry?.state ?? '') ? `its ${tool} state` : `the ${tool} code that defines it`;
+  if (status === 'deleted') return `The ${name} is gone, but ${intent} says that it should exist.`;
+  if (stage === 'absorbed') return `The ${name} was changed, and ${intent} has since taken the change in.`;
+  return `The ${name} no longer matches ${intent}.`;
 }
 
 export function findingText({ finding, notes, revert }: FindingAlert): Draft {
@@ -185,10 +214,6 @@ export function findingText({ finding, notes, revert }: FindingAlert): Draft {
   const tag =
     revert?.outcome === 'reverted' ? '[PARTLY REVERTED] Still open: ' : revert && `[${OUTCOME_TAGS[revert.outcome]}] `;
   const [cause] = differences.flatMap((difference) => difference.cause ?? []);
-  const opening =
-    finding.status === 'unmanaged'
-      ? `The ${nameOf(finding)} ${cause ? 'was created by hand, outside the code that defines this account' : 'is in no watched state'}.`
-      : `The ${nameOf(finding)} ${finding.status === 'deleted' ? `is gone, but its ${toolOf(finding)} code says that it should exist` : `no longer matches the ${toolOf(finding)} code that defines it`}.`;
   const changes = groupBy(differences.slice(0, MAX_DIFFERENCES), ({ setting }) => setting);
   const hidden = differences.length - MAX_DIFFERENCES;
   return {
@@ -197,7 +222,7 @@ export function findingText({ finding, notes, revert }: FindingAlert): Draft {
       outcome,
       why ? [why] : [],
       consentLines(finding),
-      [opening],
+      [openingOf(finding, cause)],
       [...whoSection(finding), ...place],
       [
         'WHAT CHANGED',

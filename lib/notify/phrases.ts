@@ -68,13 +68,15 @@ export function beforeAndAfter({ expected, actual }: Pick<ShownDifference, 'expe
 }
 
 export function caveatsOf(difference: ShownDifference): string[] {
-  const { absorbed, conflict, unconfirmed, cause, mayBeDelegated, builtInRisk } = difference;
+  const { absorbed, mayBeInCode, conflict, unconfirmed, cause, mayBeDelegated, builtInRisk } = difference;
   return [
     builtInRisk && `By itself this is of ${builtInRisk} risk. It is raised because it breaks a mandatory policy.`,
     mayBeDelegated &&
       `This is expected if the actor of ${mayBeDelegated} made it, which only the stack can tell: add --stack.`,
     absorbed &&
-      'State has since copied this in, so a Terraform plan shows nothing. That does not mean anyone approved it.',
+      (mayBeInCode
+        ? 'State has since come to hold this. If the code has it, all is well. If not, the next apply undoes it, unless the code ignores it.'
+        : 'State has since copied this in, as any refresh does here. That does not mean anyone approved it.'),
     conflict && 'Entries in state disagree about this, so one of them will always differ.',
     unconfirmed && !cause && 'Unconfirmed: state may only be out of date, if this was removed through Terraform.',
   ].filter((caveat) => typeof caveat === 'string');

@@ -1,4 +1,4 @@
-import type { Finding, ShownDifference } from '../drift/finding.js';
+import type { Finding, Offer, ShownDifference } from '../drift/finding.js';
 import { groupBy, unique } from '../lists.js';
 import { type ApplyCommand, applyCommands } from '../revert/apply-hint.js';
 import type { RevertReport } from '../revert/ledger.js';
@@ -45,15 +45,45 @@ export function outcomeLines({ outcome, approvedBy, changes, code, reason = '' }
 }
 
 function remedyLine({ revert }: ShownDifference): string {
-  const time = revert?.notBefore ? ` after ${when(revert.notBefore)}, unless it is undone first` : ' now';
-  if (revert?.mode === 'enforce') return `Will be put back automatically${time}.`;
-  if (revert?.mode === 'dry-run') return `Would be put back automatically${time}, but this is a dry run.`;
+  const after = revert?.notBefore ? ` after ${when(revert.notBefore)}` : '';
+  const time = revert?.notBefore || revert?.waitsFor ? `${after}, unless it is undone first` : ' now';
+  const waits = revert?.waitsFor ? ` It is waiting for ${revert.waitsFor}.` : '';
+  if (revert?.mode === 'enforce') return `Will be put back automatically${time}.${waits}`;
+  if (revert?.mode === 'dry-run') return `Would be put back automatically${time}, but this is a dry run.${waits}`;
   const verdict = revert?.mode === 'approve' ? 'Needs approval' : 'Cannot be put back';
   return `${verdict}. ${revert?.reason} [${revert?.code}]`;
 }
 
+/** The differences that an offer puts back. */
+export function offeredIn({ differences }: Finding, { widens }: Offer): ShownDifference[] {
+  return differences.filter(({ revert }) => revert && revert.mode !== 'refuse' && (widens || !revert.widens));
+}
+
+function offerLines(finding: Finding): string[] {
+  const { approval, wideningApproval } = finding;
+  if (!approval) return [];
+  const steps = (some: ShownDifference[]): string[] =>
+    some
+      .slice(0, MAX_CHANGES)
+      .flatMap(({ label, expected, actual }) => changeLines({ label, from: actual, to: expected }))
+      .map((line) => `  - ${capitalised(line)}`);
+  const caution =
+    'This widens access: it may allow more than is allowed now, and someone may have cut that off on purpose.';
+  if (!wideningApproval)
+    return [`* ${approval.widens ? `${caution} ` : ''}To approve the revert now, run:`, `    ${approval.command}`];
+  return [
+    '* To approve only what gives no access back, run:',
+    `    ${approval.command}`,
+    ...steps(offeredIn(finding, approval)),
+    `* ${caution} To approve it as well as the above, run:`,
+    `    ${wideningApproval.command}`,
+    ...steps(offeredIn(finding, wideningApproval).filter(({ revert }) => revert?.widens)),
+  ];
+}
+
 /** What the rules make of a finding. Empty where none that reverts matches. */
-export function remedyLines({ differences, approval }: Finding): string[] {
+export function remedyLines(finding: Finding): string[] {
+  const { differences } = finding;
   const ruled = differences.filter(({ revert }) => revert);
   if (ruled.length === 0) return [];
   const isUniform = unique(differences.map(remedyLine)).length === 1;
@@ -64,7 +94,7 @@ export function remedyLines({ differences, approval }: Finding): string[] {
       const headlines = unique(group.map(({ headline }) => capitalised(headline)));
       return `* ${isUniform ? '' : `${headlines.slice(0, 5).join('; ')}: `}${line}`;
     }),
-    ...(approval && isWaiting ? ['* To approve the revert now, run:', `    ${approval.command}`] : []),
+    ...(isWaiting ? offerLines(finding) : []),
   ];
 }
 

@@ -13,9 +13,11 @@ export function byWhom({ actor, eventName, time }: Write): string {
 }
 
 function notesOn(difference: ShownDifference): string[] {
-  const { cause, possibleCauses = [], revert, applyNote } = difference;
+  const { cause, contributors = [], possibleCauses = [], revert, applyNote } = difference;
   return [
-    ...(cause ? [`Changed ${byWhom(cause)}.`] : possibleCauses.map((write) => `Possibly changed ${byWhom(write)}.`)),
+    ...(cause
+      ? [cause, ...contributors].map((write) => `Changed ${byWhom(write)}.`)
+      : possibleCauses.map((write) => `Possibly changed ${byWhom(write)}.`)),
     ...caveatsOf(difference),
     ...(revert?.reason ? [`Not reverted automatically: ${revert.reason}`] : []),
     ...(applyNote ? [applyNote] : []),

@@ -1,4 +1,5 @@
 import type { Consent, Ending, Finding } from '../drift/finding.js';
+import { authorsIn } from '../drift/finding.js';
 import { unique } from '../lists.js';
 import { capitalised, when, where } from '../notify/phrases.js';
 import { worstFirst } from '../risk.js';
@@ -44,7 +45,7 @@ function standingOf(finding: Finding, now: number): Pick<ReportFinding, 'stage' 
 }
 
 function factsOf({ id, resource, entry, differences, violations, foundAtInstall, window }: Finding): Fact[] {
-  const people = unique(differences.flatMap(({ cause }) => cause?.actor.name ?? []));
+  const people = unique(authorsIn(differences).map(({ actor }) => actor.name));
   const nobody = foundAtInstall ? 'not known: it was there at installation' : 'not known';
   return [
     { label: 'Who', value: people.join(', ') || nobody },

@@ -10,12 +10,17 @@ import { type Attempt, type Hold, type Ledger, ledgerKey } from './ledger.js';
 import { type Briefing, brief, newAttempt, nextOrder, type Order } from './order.js';
 import { untold } from './outcomes.js';
 import type { Refusal } from './refusal.js';
+import { refusal } from './refusal.js';
 import { remediesFor } from './remedy.js';
 
 const KEEP_ATTEMPTS = 7 * DAY;
 /** Refusals beyond this many are dropped. Attempts that count towards a breaker are not. */
 const MAX_REFUSALS = 30;
 const MAX_APPROVALS = 10;
+/** Most holds pass sooner than anyone would read of them. */
+const WORTH_TELLING = 2 * MINUTE;
+const MAX_DEATHS = 3;
+const KEEPS_DYING = 'The revert function keeps failing while it reads the trusted states. One may be too large for it.';
 
 export interface Progress {
   outcome: NonNullable<Attempt['outcome']> | 'waiting' | 'nothing-due';
@@ -41,11 +46,14 @@ function admit(ledger: Ledger, approval: Approval | undefined): Ledger {
 }
 
 /** Waits while the hold may pass, and gives undefined once that time is up. */
-function waitOut(ledger: Ledger, { code, patience }: Hold, now: number): Ledger | undefined {
+function waitOut(ledger: Ledger, { code, patience, subject }: Hold, now: number): Ledger | undefined {
   const since = ledger.waiting?.since ?? now;
   const codeSince = ledger.waiting?.code === code ? ledger.waiting.codeSince : now;
   return now - codeSince < patience && now - since < HOUR
-    ? { ...ledger, waiting: { since, code, codeSince } }
+    ? {
+        ...ledger,
+        waiting: { since, code, codeSince, lasting: now - codeSince >= WORTH_TELLING ? subject : undefined },
+      }
     : undefined;
 }
 
@@ -64,19 +72,29 @@ async function follow(
     return withAttempt(ledger, ended(attempt, attempt.goal ? cutShort : { outcome: 'refused', code, reason }, clock()));
   };
   const isNewAndAutomatic = !order.attempt.goal && !order.attempt.approvedBy;
-  const refused = order.refusal ?? (isNewAndAutomatic ? await peekAtBreakers(context, ledger.attempts) : undefined);
+  // An open breaker must not leave a change half reverted.
+  const completes = order.wanted
+    .map((one) => briefing.remedies.get(one))
+    .every((one) => one?.mode === 'enforce' && one.completes);
+  const isCounted = isNewAndAutomatic && !completes;
+  const refused =
+    order.refusal ??
+    ((ledger.deaths ?? 0) >= MAX_DEATHS ? refusal('state-unreadable', KEEPS_DYING) : undefined) ??
+    (isCounted ? await peekAtBreakers(context, ledger.attempts) : undefined);
   if (refused) return refuse(order.attempt, refused);
   if (order.isEarly) return ledger;
   if (order.wanted.length === 0) return withAttempt(ledger, await seekProof(context, order.attempt));
 
+  // Noted first, since a state that is too large kills the function without a word.
+  await save({ ...ledger, deaths: (ledger.deaths ?? 0) + 1 });
   const verdict = await passGuards(context, order, briefing);
   if ('code' in verdict) {
     const attempt = verdict.on ? newAttempt(briefing, verdict.on, clock()) : order.attempt;
-    return waitOut(ledger, verdict, clock()) ?? refuse(attempt, verdict);
+    return waitOut({ ...ledger, deaths: undefined }, verdict, clock()) ?? refuse(attempt, verdict);
   }
 
   const attempt = isNewAndAutomatic ? newAttempt(briefing, verdict.chosen, clock()) : order.attempt;
-  const open = isNewAndAutomatic ? await passBreakers(context, ledger.attempts) : undefined;
+  const open = isCounted ? await passBreakers(context, ledger.attempts) : undefined;
   if (open) return refuse(attempt, open);
   return withAttempt(ledger, await makeAttempt(context, attempt, verdict, (one) => save(withAttempt(ledger, one))));
 }
@@ -118,7 +136,7 @@ export async function advanceRevert(given: RevertContext, key: string, approval?
         expiresAt: clock() + KEEP_ATTEMPTS,
         result: {
           progress: { outcome, code: isActive ? (ledger.waiting ?? last)?.code : undefined },
-          recheck: hasNews || ledger.waiting?.code === 'stale',
+          recheck: hasNews || ledger.waiting?.code === 'stale' || ledger.waiting?.lasting !== before.waiting?.lasting,
         },
       };
     },

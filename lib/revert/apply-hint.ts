@@ -29,6 +29,7 @@ const USELESS: Record<string, string> = {
 export function applyHintOf(difference: Difference, refusalCode: string | undefined, scene: Scene): ApplyHint {
   const { name, setting, claims, differences } = scene;
   const useless = (why: string): ApplyHint => ({ targets: [], note: `An apply would not help: ${why}.` });
+  if (difference.mayBeInCode) return { targets: [difference.entry] };
   const why = USELESS[refusalCode ?? ''];
   if (why) return useless(why);
   if (claims.some(({ exact, address }) => exact && address === difference.entry.address))

@@ -1,11 +1,11 @@
 import { inAccount } from '../aws/reach.js';
 import { CONSISTENT_AFTER } from '../drift/causes.js';
-
 import { SECOND } from '../time.js';
-import { goalOf, prove, takeStep } from './carry-out.js';
+import { goalOf, prove, takeSteps } from './carry-out.js';
 import type { RevertContext } from './context.js';
 import type { Cleared } from './guards.js';
 import { type Attempt, touches } from './ledger.js';
+import { removalsOf } from './ties.js';
 import { PATIENCE } from './trusted.js';
 
 /** Later reads are left to the timer. */
@@ -41,25 +41,31 @@ export async function seekProof(context: RevertContext, attempt: Attempt): Promi
 export async function makeAttempt(
   context: RevertContext,
   ordered: Attempt,
-  { draft, chosen, steps }: Cleared,
+  { draft, chosen, steps, widening }: Cleared,
   save: (attempt: Attempt) => Promise<void>,
 ): Promise<Attempt> {
   let attempt = ordered;
   if (!attempt.goal)
-    attempt = { ...attempt, goal: goalOf(draft, chosen), changes: steps.flatMap(({ changes }) => changes) };
+    attempt = {
+      ...attempt,
+      goal: goalOf(draft, chosen),
+      changes: steps.flatMap(({ changes }) => changes),
+      removed: removalsOf(chosen),
+      widening,
+    };
   if (context.rulebook.dryRun) return ended(attempt, { outcome: 'dry-run' }, context.clock());
   await save(attempt);
-  for (const step of steps) {
-    // The steps after a failed one could leave it more open, or cut off, so they are not taken.
-    const failure = await takeStep(draft, step);
-    // It stays under way, so the timer takes it through the guards again, as after a crash.
-    if (failure?.transient && context.clock() - attempt.startedAt < PATIENCE) return attempt;
-    if (failure) return ended(attempt, { outcome: 'failed', reason: failure.reason }, context.clock());
+  const failure = await takeSteps(draft, steps, (standing) => {
     const changes = attempt.changes.map((change) =>
-      touches(step, change) ? { ...change, done: true as const } : change,
+      steps.some((step) => touches(step, change))
+        ? { ...change, done: standing.some((step) => touches(step, change)) || undefined }
+        : change,
     );
     attempt = { ...attempt, changes };
-    await save(attempt);
-  }
+    return save(attempt);
+  });
+  // It stays under way, so the timer takes it through the guards again, as after a crash.
+  if (failure?.transient && context.clock() - attempt.startedAt < PATIENCE) return attempt;
+  if (failure) return ended(attempt, { outcome: 'failed', reason: failure.reason }, context.clock());
   return seekProof(context, attempt);
 }

@@ -2,10 +2,15 @@ import type { Digest } from '../digest.js';
 import { goesItsWay, namesItem, possibleCauses, timeOf } from '../drift/causes.js';
 import type { HeardWrite, Tracked } from '../drift/watch.js';
 import type { Rule } from '../rules/rule.js';
-import { isManual } from '../trail/actor.js';
+import { isPerson } from '../trail/actor.js';
 
 export function countsAsManual({ write, byDeployer }: HeardWrite, { origins = [] }: Rule): boolean {
-  return !byDeployer && (isManual(write.actor) || origins.some((origin) => origin === write.actor.origin));
+  const { actor } = write;
+  return (
+    !byDeployer &&
+    (isPerson(actor) ||
+      origins.some((origin) => origin === (actor.program && actor.origin === 'cli' ? 'sdk' : actor.origin)))
+  );
 }
 
 /**

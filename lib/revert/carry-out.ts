@@ -55,6 +55,55 @@ export async function takeStep(draft: Draft, step: PlanStep): Promise<Failure | 
   }
 }
 
+function isRemoval({ changes }: PlanStep): boolean {
+  return changes.every(({ to }) => to === null);
+}
+
+/** Makes an added item again, as it was before a step took it away. */
+async function undoRemoval(draft: Draft, { setting, changes: planned }: PlanStep): Promise<boolean> {
+  const { restore, changes, live } = materialFor(
+    draft,
+    setting,
+    planned.map(({ key }) => key),
+  );
+  const reversed = changes.map(({ actual }) => ({ expected: actual }));
+  return restore.write(draft.target, reversed, live).then(
+    () => true,
+    () => false,
+  );
+}
+
+/**
+ * Takes the steps in order, and stops at the first that fails. If that leaves an item gone and the declared one not back,
+ * it makes the item again. `onProgress` gets the steps that stand, whenever that changes.
+ */
+export async function takeSteps(
+  draft: Draft,
+  steps: readonly PlanStep[],
+  onProgress: (standing: readonly PlanStep[]) => Promise<void>,
+): Promise<Failure | undefined> {
+  for (const [n, step] of steps.entries()) {
+    const failure = await takeStep(draft, step);
+    const standing = steps.slice(0, failure ? n : n + 1);
+    if (!failure) {
+      await onProgress(standing);
+      continue;
+    }
+    const isOwed = ({ setting }: PlanStep): boolean =>
+      steps.slice(n).some((left) => left.setting === setting && left.changes.some(({ from }) => from === null));
+    const undone: PlanStep[] = [];
+    for (const taken of standing.filter((one) => isRemoval(one) && isOwed(one)))
+      if (await undoRemoval(draft, taken)) undone.push(taken);
+    if (undone.length === 0) return failure;
+    await onProgress(standing.filter((one) => !undone.includes(one)));
+    return {
+      ...failure,
+      reason: `${failure.reason}; what had been removed was made again, so that nothing is cut off`,
+    };
+  }
+  return undefined;
+}
+
 /** What a read must show for a revert to have worked. It is fit to store. */
 export interface Goal {
   resource: Resource;

@@ -3,6 +3,7 @@ import type { Reach } from '../aws/reach.js';
 import type { Watched } from '../aws/watched.js';
 import type { Config } from '../config/schema.js';
 import type { Digest } from '../digest.js';
+import type { Discovery } from '../locks/discovery.js';
 import type { Policies } from '../policy/violation.js';
 import type { Rulebook } from '../rules/rulebook.js';
 import type { Enqueue } from '../store/queue.js';
@@ -21,6 +22,8 @@ export interface RevertContext extends Store {
   /** Absent where there are none. */
   policies?: Policies;
   states: StateMemory;
+  /** What earlier searches for lock tables have learnt, while the function is warm. */
+  discovery?: Discovery;
   digest(): Promise<Digest>;
   /** To the respond function. */
   enqueue: Enqueue;

@@ -1,4 +1,7 @@
 import type { Difference } from '../drift/compare.js';
+import { markOf, stillHolds } from '../drift/consent.js';
+import { isExcused, isKnownInline, type Tracked, type Watch } from '../drift/watch.js';
+import type { BreakGlassWindow } from '../drift/windows.js';
 import { DriftError } from '../errors.js';
 import { type Claim, claimsOf } from '../indexing/claims.js';
 import { intentKey, resourcesOf } from '../indexing/intent.js';
@@ -7,11 +10,13 @@ import { unique, uniqueBy } from '../lists.js';
 import { factsAbout, possibleDelegation, skippingRule } from '../rules/match.js';
 import type { Rule } from '../rules/rule.js';
 import { type EntryRef, mayShare, type Place, type State } from '../state/entry.js';
+import { isPerson } from '../trail/actor.js';
 import { type ApplyCommand, applyCommands } from './apply-hint.js';
 import type { Draft } from './draft.js';
 import { type PlannedChange, type PlanStep, plannedChange, planSteps } from './plan.js';
-import { withNeedsMet } from './prospect.js';
-import { type Refusal, refusal } from './refusal.js';
+import { MAY_REPLACE_INLINE, type Refusal, refusal } from './refusal.js';
+import { whyNever } from './remedy.js';
+import { inWholes, isSameItem, tiesAmong } from './ties.js';
 
 export interface Subject {
   entry: EntryRef;
@@ -19,17 +24,28 @@ export interface Subject {
   resources: { resource: Resource; claims: Claim[]; isMain: boolean }[];
 }
 
-/** What an address stands for in some states. */
-export function subjectAt(states: readonly State[], address: string, home: Place, withValues = false): Subject {
-  const holders = states.flatMap(({ name, entries }) =>
-    entries.filter((entry) => entry.address === address).map((entry) => ({ name, entry })),
-  );
+/** What an address stands for in some states. `among` names those that may hold its entry, and all of them give intent. */
+export function subjectAt(
+  states: readonly State[],
+  address: string,
+  home: Place,
+  withValues = false,
+  among?: readonly string[],
+): Subject {
+  const holders = states
+    .filter(({ name }) => among?.includes(name) ?? true)
+    .flatMap(({ name, entries }) =>
+      entries.filter((entry) => entry.address === address).map((entry) => ({ name, entry })),
+    );
   const [holder] = holders;
   if (!holder)
     throw new DriftError('bad-input', `no state has the entry ${address}; \`drift-responder inventory\` lists them`);
   if (holders.some(({ name }) => name !== holder.name)) {
     const names = unique(holders.map(({ name }) => name)).join(', ');
-    throw new DriftError('bad-input', `${address} is in several states: ${names}; give only one of them`);
+    throw new DriftError(
+      'bad-input',
+      `${address} is in several states: ${names}; name the one that you mean with --state`,
+    );
   }
   const all = states.flatMap(({ name, entries }) => entries.flatMap((entry) => claimsOf(name, entry, withValues)));
   // A stack's resource can stand for several entries, the main one first.
@@ -50,7 +66,7 @@ export function subjectAt(states: readonly State[], address: string, home: Place
 export interface RequestedPlan {
   steps: PlanStep[];
   refusals: (PlannedChange & Refusal & { applyNote?: string })[];
-  /** Differences that a rule skips, or that AWS makes by design. */
+  /** Differences that a rule skips, that have been accepted, or that AWS makes by design. */
   skipped: PlannedChange[];
   apply: ApplyCommand[];
 }
@@ -59,44 +75,81 @@ export interface Wishes {
   /** Only the differences that this part declares. */
   part?: EntryRef;
   rules: readonly Rule[];
+  /** Each is the caller's word on what a state cannot show. */
   unconfirmed: boolean;
   delegated: boolean;
+  inState: boolean;
+  /** What a deployed stack knows. */
+  watch?: Watch;
+  windows: readonly BreakGlassWindow[];
+  now: number;
+}
+
+/** A difference as the stack's guards take it: with its history where there is one, and with whatever lets it stand. */
+function tracked(difference: Difference, { resource, comparison }: Draft, { watch, rules, now }: Wishes): Tracked {
+  const known = watch?.differences.find(
+    (other) => markOf(other) === markOf(difference) || isSealedTwin(other, difference),
+  );
+  const rule = skippingRule(rules, factsAbout(resource, comparison.claims, difference));
+  const isSkipped = difference.byDesign || rule || known?.skippedBy || isKnownInline(difference, watch);
+  return {
+    ...difference,
+    firstSeen: known?.firstSeen ?? now,
+    cause: known?.cause,
+    reported: true,
+    accepted: stillHolds(known?.accepted, now),
+    skippedBy: isSkipped ? 'a rule' : undefined,
+  };
+}
+
+/** The command's digests are under a key of its own, so the stack's secret values can only be matched by name. */
+function isSealedTwin(known: Tracked, difference: Difference): boolean {
+  return known.actual?.sealed === true && isSameItem(known, difference);
+}
+
+function refusalOf(one: Tracked, { resource, comparison: { claims } }: Draft, wishes: Wishes): Refusal | undefined {
+  const { rules, windows, now } = wishes;
+  const { inCopy, mayReplaceInline, refusal: impossible } = one.prospect ?? {};
+  const isByHand = one.cause !== undefined && isPerson(one.cause.write.actor);
+  const handedOver = wishes.delegated || isByHand ? [] : rules.filter(({ settings, calls }) => settings ?? calls);
+  if (!impossible && possibleDelegation(handedOver, factsAbout(resource, claims, one))) return refusal('delegated');
+  const grounds = { watch: { resource, writes: [], differences: [] }, claims, windows, now };
+  const refused = whyNever(one, wishes.unconfirmed || isByHand, grounds);
+  if (refused || wishes.inState) return refused;
+  // An approval in the stack is of a change that the stack saw being made.
+  if (inCopy && !isByHand)
+    return refusal('in-state', "Its parent's entry in state lists it, so the code may have it inline.");
+  return mayReplaceInline ? refusal('in-state', MAY_REPLACE_INLINE) : undefined;
 }
 
 /** Whoever asks has seen the plan, so widening and secrets need no further consent. */
-export async function planOnRequest(
-  draft: Draft,
-  { part, rules, unconfirmed, delegated }: Wishes,
-): Promise<{ plan: RequestedPlan; chosen: Difference[] }> {
-  const { resource, comparison, differences } = draft;
+export async function planOnRequest(draft: Draft, wishes: Wishes): Promise<{ plan: RequestedPlan; chosen: Tracked[] }> {
+  const { part, watch } = wishes;
+  const { kind } = draft.comparison;
+  const differences = draft.differences.map((difference) => tracked(difference, draft, wishes));
+  const isCorrected = (one: Tracked): boolean => watch?.corrections.some((other) => isSameItem(other, one)) ?? false;
+  const { halves } = tiesAmong(
+    kind,
+    differences.filter((one) => !isCorrected(one)),
+  );
   const own = differences.filter(
     ({ entry }) => !part || (entry.state === part.state && entry.address === part.address) || draft.observation.deleted,
   );
-  const asked = differences.filter(
-    (one) =>
-      own.includes(one) ||
-      own.some(({ setting, prospect }) => setting === one.setting && prospect?.needs.includes(one.key)),
+  const asked = differences.filter((one) => halves(one).some((half) => own.includes(half)));
+  const wanted = asked.filter((one) => !isExcused(one));
+  const chosen = inWholes(
+    wanted.filter((one) => !refusalOf(one, draft, wishes)),
+    halves,
   );
-  const skipped = asked.filter(
-    (one) => one.byDesign || skippingRule(rules, factsAbout(resource, comparison.claims, one)),
-  );
-  const wanted = asked.filter((one) => !skipped.includes(one));
-  const handedOver = delegated ? [] : rules.filter(({ settings, calls }) => settings ?? calls);
-  const refusalOf = (one: Difference): Refusal | undefined => {
-    if (one.prospect?.refusal) return one.prospect.refusal;
-    if (possibleDelegation(handedOver, factsAbout(resource, comparison.claims, one))) return refusal('delegated');
-    return one.prospect?.fromCopy && !unconfirmed ? refusal('unconfirmed') : undefined;
-  };
-  const chosen = withNeedsMet(wanted.filter((one) => !refusalOf(one)));
   const refused = wanted.filter((one) => !chosen.includes(one));
   const plan = {
     steps: await planSteps(draft, chosen),
     refusals: refused.map((one) => ({
-      ...plannedChange(comparison.kind, one),
-      ...(refusalOf(one) ?? refusal('tied')),
+      ...plannedChange(kind, one),
+      ...(refusalOf(one, draft, wishes) ?? refusal('tied')),
       applyNote: one.apply?.note,
     })),
-    skipped: skipped.map((one) => plannedChange(comparison.kind, one)),
+    skipped: asked.filter(isExcused).map((one) => plannedChange(kind, one)),
     apply: applyCommands(refused.flatMap(({ apply }) => apply?.targets ?? [])),
   };
   return { plan, chosen };

@@ -1,26 +1,30 @@
 import { randomUUID } from 'node:crypto';
+import { authorsOf } from '../drift/authors.js';
 import { possibleCauses } from '../drift/causes.js';
 import { type PendingConsents, takeInConsents } from '../drift/consent.js';
 import { isOpen } from '../drift/lifecycle.js';
 import type { Tracked, Watch } from '../drift/watch.js';
 import { windowsIn } from '../drift/windows.js';
 import { type Intent, intentAt, intentKey } from '../indexing/intent.js';
+import type { IndexStatus } from '../indexing/status.js';
 import { kindNamed } from '../kinds/registry.js';
 import { unique } from '../lists.js';
-import { consentKey } from '../store/keys.js';
+import { consentKey, STATUS_KEY } from '../store/keys.js';
+import type { Table } from '../store/table.js';
 import type { Guarded } from '../store/update.js';
 import { type Approval, type Approver, mayBeSamePerson } from './approval.js';
 import type { RevertContext } from './context.js';
 import { type Attempt, type Ledger, touches } from './ledger.js';
+import { offersOf } from './offers.js';
 import { plannedChange } from './plan.js';
-import { withNeedsMet } from './prospect.js';
 import { type Refusal, refusal } from './refusal.js';
-import { type Grounds, inMode, offerOf, type Remedies, remediesFor } from './remedy.js';
+import { type Grounds, inMode, type Remedies, remediesFor } from './remedy.js';
 
 /** What the table says of a resource. It tells the revert function what to look at, and can only hold it back. */
 export interface Briefing extends Grounds {
   watch: Watch;
   remedies: Remedies;
+  status?: IndexStatus;
 }
 
 /** An attempt that is about to be made, or taken up again after a crash. */
@@ -31,6 +35,16 @@ export interface Order {
   refusal?: Refusal;
   /** Set where it was interrupted, and some of the rest has since come to wait, as after an apply's write. */
   isEarly?: boolean;
+  /** Its approval was for an offer that said that it widens access. */
+  mayWiden?: boolean;
+}
+
+/** A watch, with what people have said of it that the respond function has yet to take in. */
+export async function consentedWatch(table: Table, key: string, now: number): Promise<Watch | undefined> {
+  // First, since a consent leaves its own row only once it is in the watch.
+  const pending = (await table.get<Guarded<PendingConsents>>(consentKey(key)))?.content;
+  const stored = (await table.get<Guarded<Watch>>(key))?.content;
+  return stored && { ...takeInConsents(stored, pending?.requests ?? [], now), finding: stored.finding };
 }
 
 export async function brief(
@@ -39,12 +53,11 @@ export async function brief(
   attempts: readonly Attempt[],
 ): Promise<Briefing | undefined> {
   const { table, rulebook, clock } = context;
-  // First, since a consent leaves its own row only once it is in the watch.
-  const pending = (await table.get<Guarded<PendingConsents>>(consentKey(key)))?.content;
-  const stored = (await table.get<Guarded<Watch>>(key))?.content;
-  if (!stored) return undefined;
-  const watch = { ...takeInConsents(stored, pending?.requests ?? [], clock()), finding: stored.finding };
-  const intent = (await table.get<Intent>(intentKey(watch.resource))) ?? { claims: [], past: [] };
+  const watch = await consentedWatch(table, key, clock());
+  if (!watch) return undefined;
+  const rows = await table.getMany<unknown>([intentKey(watch.resource), STATUS_KEY]);
+  const intent = (rows.get(intentKey(watch.resource)) ?? { claims: [], past: [] }) as Intent;
+  const status = rows.get(STATUS_KEY) as IndexStatus | undefined;
   const grounds = {
     rulebook,
     watch,
@@ -54,14 +67,13 @@ export async function brief(
     now: clock(),
     digest: await context.digest(),
   };
-  return { ...grounds, remedies: isOpen(watch.finding) ? remediesFor(grounds) : new Map() };
+  return { ...grounds, status, remedies: isOpen(watch.finding) ? remediesFor(grounds) : new Map() };
 }
 
 /** What may be put back now, with or without an approval. */
 export function permitted(remedies: Remedies, approved: boolean, now: number): Tracked[] {
   if (approved) return inMode(remedies, 'enforce', 'approve');
-  const due = [...remedies].filter(([, remedy]) => remedy.mode === 'enforce' && remedy.notBefore <= now);
-  return withNeedsMet(due.map(([difference]) => difference));
+  return [...remedies].flatMap(([one, remedy]) => (remedy.mode === 'enforce' && remedy.notBefore <= now ? one : []));
 }
 
 export function newAttempt(
@@ -83,20 +95,21 @@ export function newAttempt(
 function isOwnChange(by: Approver, { remedies, watch }: Briefing, wanted: readonly Tracked[]): boolean {
   return wanted
     .filter((difference) => remedies.get(difference)?.rule.selfApproval === false)
-    .flatMap((difference) => difference.cause ?? possibleCauses(difference, watch.writes))
-    .some(({ write }) => mayBeSamePerson(by, write.actor));
+    .flatMap((difference) => [
+      ...authorsOf(difference),
+      ...(difference.cause ? [] : possibleCauses(difference, watch.writes).map(({ write }) => write)),
+    ])
+    .some(({ actor }) => mayBeSamePerson(by, actor));
 }
 
 function approvedOrder(briefing: Briefing, approval: Approval, now: number): Order {
   const { remedies, watch, digest } = briefing;
-  if (
-    offerOf(remedies, watch, watch.finding?.id ?? '', digest) !== approval.plan ||
-    approval.finding !== watch.finding?.id
-  )
+  const offer = offersOf(remedies, watch, watch.finding?.id ?? '', digest).find(({ plan }) => plan === approval.plan);
+  if (!offer || approval.finding !== watch.finding?.id)
     return { attempt: newAttempt(briefing, [], now, approval), wanted: [], refusal: refusal('stale') };
-  const wanted = permitted(remedies, true, now);
+  const wanted = offer.differences;
   const refused = isOwnChange(approval.by, briefing, wanted) ? refusal('own-change') : undefined;
-  return { attempt: newAttempt(briefing, wanted, now, approval), wanted, refusal: refused };
+  return { attempt: newAttempt(briefing, wanted, now, approval), wanted, refusal: refused, mayWiden: offer.widens };
 }
 
 /** An interrupted attempt comes first, then an approval, then what the rules call for. */

@@ -1,4 +1,5 @@
 import type { Difference } from '../drift/compare.js';
+import { itemsIn } from '../drift/inline.js';
 import type { Claim } from '../indexing/claims.js';
 import type { Item, Kind, Setting } from '../kinds/kind.js';
 import { narrowsAccess } from '../sweep/narrowing.js';
@@ -12,6 +13,8 @@ export interface Prospect {
   fromCopy?: true;
   /** Parts do not declare the live item, but their parent's copy lists it. */
   inCopy?: true;
+  /** It looks like an edit of an item that has gone, and that only the parent's copy lists. */
+  mayReplaceInline?: true;
   widens?: true;
   /** It takes access away, and gives none. */
   narrows?: true;
@@ -47,7 +50,10 @@ export function editedInto(
 }
 
 /** Whether the entry is a parent, holding a setting that parts can declare too. */
-export function isCopy({ entry }: Difference, { kind, setting, claims }: Scene): boolean {
+export function isCopy(
+  { entry }: Difference,
+  { kind, setting, claims }: Pick<Scene, 'kind' | 'setting' | 'claims'>,
+): boolean {
   const hasParts = setting.parts !== 'extra' && Object.keys(setting.declared).some((type) => !kind.entries[type]?.main);
   return (
     hasParts &&
@@ -95,23 +101,26 @@ export function prospectOf(difference: Difference, scene: Scene): Prospect {
   const copies = claims.flatMap(({ main, exact, settings }) =>
     main && !exact && Array.isArray(settings[name]) ? settings[name] : [],
   );
+  const isLost = (item: Item): boolean =>
+    !scene.declared.includes(item.key) && !live.some((other) => other.key === item.key) && !item.sealed;
+  const lost = claims.flatMap((claim) =>
+    claim.main && !claim.exact && !claim.inline?.[name] && !expected ? itemsIn(claim, name).filter(isLost) : [],
+  );
+  const isLike = (added: Item | undefined, gone: Item): boolean =>
+    added !== undefined && !added.sealed && restore?.likeness?.(added, gone) === 'close';
+  // One that a part's item has replaced was that part's, before it was edited.
+  const isReplacedInCode = (gone: Item): boolean =>
+    live.some((item) => scene.declared.includes(item.key) && isLike(item, gone));
   const flag = (holds: boolean | undefined): true | undefined => holds || undefined;
   return {
     refusal: refusalOf(difference, scene),
     fromCopy: flag(expected && isCopy(difference, scene) && (setting.parts === 'whole' || !actual)),
     inCopy: flag(!expected && setting.parts === 'items' && copies.some((item) => item.key === key)),
+    mayReplaceInline: flag(lost.some((gone) => isLike(actual, gone) && !isReplacedInCode(gone))),
     widens: flag(restore?.widens && (isSealed || restore.widens(difference, live))),
     narrows: flag(narrowsAccess(difference, scene)),
     overwritesSecret: flag((actual ?? twin)?.sealed || (!isSealed && restore?.losesSecret?.(difference))),
     needs: [...twins, ...narrowed],
     standIns: [...(expected ? twins : []), ...covering],
   };
-}
-
-/** Drops from `chosen` whatever needs a difference that is not chosen. */
-export function withNeedsMet<D extends Difference>(chosen: readonly D[]): D[] {
-  const isChosen = (setting: string, key: string): boolean =>
-    chosen.some((other) => other.setting === setting && other.key === key);
-  const kept = chosen.filter(({ setting, prospect }) => (prospect?.needs ?? []).every((key) => isChosen(setting, key)));
-  return kept.length === chosen.length ? kept : withNeedsMet(kept);
 }

@@ -28,7 +28,7 @@ const REASONS = {
   'in-state': "Its parent's entry in state has come to list it, perhaps through the code.",
   widens: 'Putting it back may allow more than is allowed now, and someone may have cut that off on purpose.',
   secret: 'Putting it back would overwrite a secret, which could not be recovered.',
-  tied: 'It goes together with another change that is not being put back.',
+  tied: 'It is one change with another difference, and putting back only one could cut something off.',
   'failed-before': 'An automatic revert of it has failed.',
   'dry-run': 'This is a dry run.',
   // A guard stopped it.
@@ -40,6 +40,9 @@ const REASONS = {
   stale: 'The resource or its state has changed since the plan was made.',
   'own-change': 'Its rule forbids approving your own change, or one made in a role that you share.',
 } as const;
+
+export const MAY_REPLACE_INLINE =
+  "It looks like an edit of an item that only its parent's copy lists. If the code has that item inline, this would leave neither.";
 
 export type RefusalCode = keyof typeof REASONS;
 

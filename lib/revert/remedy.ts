@@ -1,26 +1,34 @@
-import { type Digest, hash } from '../digest.js';
+import type { Digest } from '../digest.js';
 import { timeOf } from '../drift/causes.js';
-import { SETTLE } from '../drift/settling.js';
+import { KEEP_WRITES } from '../drift/trigger.js';
 import type { Tracked, Watch } from '../drift/watch.js';
 import { type BreakGlassWindow, windowOver } from '../drift/windows.js';
 import type { Claim } from '../indexing/claims.js';
+import { kindNamed } from '../kinds/registry.js';
+import type { Risk } from '../risk.js';
 import { highest } from '../risk.js';
 import { factsAbout, ruleFor } from '../rules/match.js';
 import { type Rule, reverts } from '../rules/rule.js';
 import type { Rulebook } from '../rules/rulebook.js';
 import { isLeftToSweep, whyNotBySweep } from '../sweep/enforcing.js';
-import { HOUR, MINUTE, parseDuration, SECOND } from '../time.js';
-import { countsAsManual, isPersonsLastWord, isShownByRecord } from './authorship.js';
+import { SECOND } from '../time.js';
+import { countsAsManual, isPersonsLastWord } from './authorship.js';
 import { type Attempt, touches } from './ledger.js';
-import { withNeedsMet } from './prospect.js';
-import { type Refusal, refusal } from './refusal.js';
-
-/** Long enough for an apply that holds no lock to show itself, by its record or by its state. */
-export const CROSSING_WAIT = 2 * MINUTE;
+import { MAY_REPLACE_INLINE, type Refusal, refusal } from './refusal.js';
+import { isSameItem, removalBefore, type Ties, tiesAmong } from './ties.js';
+import { CROSSING_WAIT, longest, type Wait, waitOf } from './waits.js';
 
 /** What becomes of a reported difference that a reverting rule matches. */
-export type Remedy = { rule: Rule } & (
-  | { mode: 'enforce'; notBefore: number }
+export type Remedy = {
+  rule: Rule;
+  /** It, or its other half, may allow more than is allowed now. */
+  widens?: true;
+} & (
+  | (Wait & {
+      mode: 'enforce';
+      /** It finishes a change whose first half a revert has already taken away. */
+      completes?: true;
+    })
   | { mode: 'approve' | 'refuse'; refusal: Refusal }
 );
 
@@ -36,24 +44,18 @@ export interface Grounds {
   digest: Digest;
 }
 
-function siblings({ setting }: Tracked, keys: readonly string[] = [], { watch }: Grounds): Tracked[] {
-  return watch.differences.filter((other) => other.setting === setting && keys.includes(other.key));
+/** A change's halves are one, so each takes the risk of the worst. Failing that, its own decides. */
+function ruleOf(difference: Tracked, risks: readonly Risk[], { rulebook, watch, claims }: Grounds): Rule | undefined {
+  const at = (risk: Risk): Rule | undefined =>
+    ruleFor(rulebook.rules, factsAbout(watch.resource, claims, { ...difference, risk }, difference.cause?.write));
+  return [at(highest([...risks])), at(difference.risk)].find(reverts);
 }
 
-/** The missing items that a live one stands in for. */
-function stoodInFor({ setting, key }: Tracked, { watch }: Grounds): Tracked[] {
-  return watch.differences.filter((other) => other.setting === setting && other.prospect?.standIns.includes(key));
-}
-
-/** A rule that was edited open is one change, so the half that was removed takes the risk of the half that was added. */
-function ruleOf(difference: Tracked, grounds: Grounds): Rule | undefined {
-  const { rulebook, watch, claims } = grounds;
-  const risks = [difference, ...siblings(difference, difference.prospect?.standIns, grounds)].map(({ risk }) => risk);
-  const facts = factsAbout(watch.resource, claims, { ...difference, risk: highest(risks) }, difference.cause?.write);
-  return ruleFor(rulebook.rules, facts);
-}
-
-function isInWindow(difference: Tracked, time: number, { windows, watch, claims }: Grounds): boolean {
+function isInWindow(
+  difference: Tracked,
+  time: number,
+  { windows, watch, claims }: Pick<Grounds, 'windows' | 'watch' | 'claims'>,
+): boolean {
   return (
     windowOver(windows, factsAbout(watch.resource, claims, difference, difference.cause?.write), time) !== undefined
   );
@@ -74,14 +76,20 @@ function earlierOutcome(difference: Tracked, attempts: readonly Attempt[]): Refu
 }
 
 /** The event history is late and may lack calls, so a write that was found there names its author and no more. */
-function whyNotByCause(difference: Tracked, rule: Rule, { rulebook, watch, digest }: Grounds): Refusal | undefined {
+function whyNotByCause(
+  difference: Tracked,
+  rule: Rule,
+  { rulebook, watch, digest, now }: Grounds,
+): Refusal | undefined {
   const { cause } = difference;
+  if (cause && now - timeOf(cause) > KEEP_WRITES)
+    return refusal('not-manual', 'It was made more than two days ago, and something may have come to depend on it.');
   if (!isPersonsLastWord(difference, watch.writes, rule, digest)) return refusal('not-manual');
   if (cause?.recalled) return refusal('not-heard');
   return cause?.rulebook === rulebook.version ? undefined : refusal('rules-changed');
 }
 
-function whyNotAutomatic(difference: Tracked, rule: Rule, grounds: Grounds): Refusal | undefined {
+function whyNotAutomatic(difference: Tracked, rule: Rule, grounds: Grounds, completes: boolean): Refusal | undefined {
   const { rulebook, attempts } = grounds;
   const { prospect, cause } = difference;
   if (rule.mode === 'approve') return refusal('approval-rule');
@@ -90,93 +98,91 @@ function whyNotAutomatic(difference: Tracked, rule: Rule, grounds: Grounds): Ref
   if (held) return held;
   if ((difference.builtOn ?? rulebook.version) !== rulebook.version) return refusal('older-drift');
   if (prospect?.inCopy) return refusal('in-state');
+  if (prospect?.mayReplaceInline) return refusal('tied', MAY_REPLACE_INLINE);
   if (prospect?.overwritesSecret) return refusal('secret');
-  if (prospect?.widens && !rule.widen) return refusal('widens');
+  if (prospect?.widens && !rule.widen && !completes) return refusal('widens');
   return earlierOutcome(difference, attempts);
 }
 
-function ownWait(difference: Tracked, rule: Rule, grounds: Grounds): number {
-  const { grace } = rule;
-  const { firstSeen, cause } = difference;
-  // Removing a rule at once would cut off the declared one behind it, if that one's record is only late.
-  const awaitsRecord = stoodInFor(difference, grounds).some((other) => !other.cause && !other.prospect?.refusal);
-  const isSure = isShownByRecord(difference, grounds.digest) && !awaitsRecord;
-  const applies = grounds.watch.writes.filter(({ write, byDeployer }) => byDeployer || write.actor.origin === 'iac');
-  return Math.max(
-    isSure ? 0 : firstSeen + CROSSING_WAIT,
-    isLeftToSweep(difference, rule) ? firstSeen + SETTLE : 0,
-    grace ? Math.max(firstSeen, cause?.heardAt ?? 0) + parseDuration(grace) : 0,
-    // Anyone can claim Terraform's user agent, so this wait is bounded.
-    ...applies.map(({ heardAt }) => Math.min(heardAt + SETTLE, firstSeen + HOUR)),
-  );
+/** Why not even an approval can have it put back. The stack and the command share this. */
+export function whyNever(
+  difference: Tracked,
+  isConfirmed: boolean,
+  grounds: Pick<Grounds, 'windows' | 'watch' | 'claims' | 'now'>,
+): Refusal | undefined {
+  const { prospect } = difference;
+  if (!prospect) return refusal('stale');
+  if (prospect.refusal) return prospect.refusal;
+  if (prospect.fromCopy && !isConfirmed) return refusal('unconfirmed');
+  return isInWindow(difference, grounds.now, grounds) ? refusal('break-glass') : undefined;
 }
 
-function remedyOf(difference: Tracked, rule: Rule, grounds: Grounds): Remedy {
-  const { prospect, cause } = difference;
-  const isConfirmed = !prospect?.fromCopy || (cause && countsAsManual(cause, rule));
-  const refused = prospect
-    ? (prospect.refusal ?? (isConfirmed ? undefined : refusal('unconfirmed')))
-    : refusal('stale');
+/** What would become of it, were it by itself. */
+function ownRemedy(difference: Tracked, rule: Rule, ties: Ties, grounds: Grounds): Remedy {
+  const { prospect, cause, firstSeen } = difference;
+  const { watch, attempts, now } = grounds;
+  const isByHand = (one: Tracked): boolean => one.cause !== undefined && countsAsManual(one.cause, rule);
+  // A person's write to its other half shows well enough that the item was there.
+  const isVouchedFor = ties.halves(difference).some(isByHand);
+  const refused = whyNever(difference, isVouchedFor, grounds);
   if (refused) return { rule, mode: 'refuse', refusal: refused };
-  if (isInWindow(difference, grounds.now, grounds)) return { rule, mode: 'refuse', refusal: refusal('break-glass') };
-  const held = whyNotAutomatic(difference, rule, grounds);
+  const awaitsRecord = !cause && isVouchedFor && rule.mode === 'enforce' && now < firstSeen + CROSSING_WAIT;
+  if (awaitsRecord && prospect?.widens && !rule.widen) return { rule, mode: 'approve', refusal: refusal('widens') };
+  if (awaitsRecord)
+    return { rule, mode: 'enforce', notBefore: firstSeen + CROSSING_WAIT, waitsFor: 'the record of its other half' };
+  const likeness = removalBefore(kindNamed(watch.resource.kind), difference, attempts)?.likeness ?? 'none';
+  const completes = likeness !== 'none' || undefined;
+  const held = whyNotAutomatic(difference, rule, grounds, completes === true);
   if (held) return { rule, mode: 'approve', refusal: held };
-  const tied = [
-    difference,
-    ...siblings(difference, [...(prospect?.needs ?? []), ...(prospect?.standIns ?? [])], grounds),
-    ...stoodInFor(difference, grounds),
-  ].filter((one) => one.cause || isLeftToSweep(one, rule));
-  return { rule, mode: 'enforce', notBefore: Math.max(...tied.map((one) => ownWait(one, rule, grounds))) };
+  return { rule, mode: 'enforce', completes, ...waitOf(difference, rule, grounds) };
 }
 
 export function inMode(remedies: Remedies, ...modes: Remedy['mode'][]): Tracked[] {
   return [...remedies].flatMap(([difference, { mode }]) => (modes.includes(mode) ? difference : []));
 }
 
-/** With no word of what was meant, a sweep puts back both halves of an edited rule or neither, and so cuts nobody off. */
-function holdHalves(remedies: Remedies, grounds: Grounds): void {
-  const isHeld = (other: Tracked): boolean => remedies.get(other)?.mode !== 'enforce';
-  const halves = [...remedies].filter(([difference, { rule, mode }]) => {
-    const others = [
-      ...siblings(difference, difference.prospect?.standIns, grounds),
-      ...stoodInFor(difference, grounds),
-    ];
-    return mode === 'enforce' && isLeftToSweep(difference, rule) && others.some(isHeld);
-  });
-  for (const [difference, { rule }] of halves)
-    remedies.set(difference, { rule, mode: 'approve', refusal: refusal('tied') });
-  if (halves.length > 0) holdHalves(remedies, grounds);
+function isKnownToWiden(difference: Tracked, { attempts }: Grounds): boolean {
+  const isFoundSo = (attempt: Attempt): boolean =>
+    attempt.startedAt >= difference.firstSeen &&
+    ((attempt.code === 'widens' && touches(attempt, difference)) ||
+      (attempt.widening ?? []).some((one) => isSameItem(one, difference)));
+  return difference.prospect?.widens === true || attempts.some(isFoundSo);
+}
+
+/** The halves of a change share one fate, so that a revert ends at the declared value or at the person's. */
+function together(difference: Tracked, own: Remedy, alone: Remedies, ties: Ties, grounds: Grounds): Remedy {
+  const { rule } = own;
+  const [halves, sitting] = [ties.halves(difference), ties.sitting(difference)];
+  const widens = halves.some((half) => isKnownToWiden(half, grounds)) || undefined;
+  if (own.mode === 'refuse') return own;
+  if (halves.some((half) => (alone.get(half)?.mode ?? 'refuse') === 'refuse'))
+    return { rule, mode: 'refuse', refusal: refusal('tied') };
+  if (own.mode !== 'enforce') return { ...own, widens };
+  const waits = sitting.flatMap((one) => alone.get(one) ?? []).filter((remedy) => remedy.mode === 'enforce');
+  if (waits.length < sitting.length) return { rule, widens, mode: 'approve', refusal: refusal('tied') };
+  const { notBefore, waitsFor } = longest(waits);
+  return { ...own, widens, notBefore, waitsFor };
 }
 
 /** The respond function asks this of the index. The revert function asks again, of the states themselves. */
 export function remediesFor(grounds: Grounds): Remedies {
-  const remedies: Remedies = new Map();
-  for (const difference of grounds.watch.differences.filter(({ reported, accepted }) => reported && !accepted)) {
-    const rule = ruleOf(difference, grounds);
-    if (reverts(rule)) remedies.set(difference, remedyOf(difference, rule, grounds));
+  const { watch, attempts } = grounds;
+  const kind = kindNamed(watch.resource.kind);
+  const ties = tiesAmong(kind, watch.differences);
+  const open = watch.differences.filter(({ reported, accepted }) => reported && !accepted);
+  const alone: Remedies = new Map();
+  for (const difference of open) {
+    const earlier = removalBefore(kind, difference, attempts);
+    const risks = [...ties.sitting(difference), ...(earlier ? [earlier] : [])].map(({ risk }) => risk);
+    const rule = ruleOf(difference, risks, grounds);
+    if (rule) alone.set(difference, ownRemedy(difference, rule, ties, grounds));
   }
-  const demote = (among: Tracked[], mode: 'approve' | 'refuse'): void => {
-    const kept = withNeedsMet(among);
-    for (const [difference, { rule }] of remedies) {
-      if (among.includes(difference) && !kept.includes(difference))
-        remedies.set(difference, { rule, mode, refusal: refusal('tied') });
-    }
-  };
-  demote(inMode(remedies, 'enforce', 'approve'), 'refuse');
-  holdHalves(remedies, grounds);
-  demote(inMode(remedies, 'enforce'), 'approve');
-  return remedies;
-}
-
-/** Names what an approval would put back, and the live values that it starts from. Undefined if there is nothing. */
-export function offerOf(
-  remedies: Remedies,
-  { reads }: Pick<Watch, 'reads'>,
-  finding: string,
-  digest: Digest,
-): string | undefined {
-  const offered = inMode(remedies, 'enforce', 'approve').map(({ setting, key, expected, actual }) =>
-    digest([setting, key, expected?.value, actual?.value, reads[setting]?.fingerprint]),
-  );
-  return offered.length > 0 ? hash([finding, ...offered.sort()].join()).slice(0, 10) : undefined;
+  // A half that no rule matches is offered under its other half's.
+  for (const difference of open.filter((one) => !alone.has(one))) {
+    const [other] = ties.halves(difference).flatMap((half) => alone.get(half) ?? []);
+    const remedy = other && ownRemedy(difference, other.rule, ties, grounds);
+    if (remedy?.mode === 'refuse') alone.set(difference, remedy);
+    else if (remedy) alone.set(difference, { rule: remedy.rule, mode: 'approve', refusal: refusal('tied') });
+  }
+  return new Map([...alone].map(([difference, own]) => [difference, together(difference, own, alone, ties, grounds)]));
 }

@@ -1,4 +1,4 @@
-import { AwsError } from '../aws/failure.js';
+import { AwsError, awsCode } from '../aws/failure.js';
 import type { StateLocation } from '../config/schema.js';
 import { DriftError } from '../errors.js';
 import { type Claim, claimsOf } from '../indexing/claims.js';
@@ -6,7 +6,7 @@ import { intentKey } from '../indexing/intent.js';
 import type { Resource } from '../kinds/kind.js';
 import { withKindsOff } from '../kinds/registry.js';
 import { groupBy } from '../lists.js';
-import { scanLocks } from '../locks/tables.js';
+import type { Lock } from '../locks/lock.js';
 import { matchesState } from '../rules/match.js';
 import { isTerraform, sourceOf } from '../sources/registry.js';
 import type { Stored } from '../sources/source.js';
@@ -14,9 +14,11 @@ import { isBystander } from '../state/candidates.js';
 import { mayShare } from '../state/entry.js';
 import { createKeyring, type Keyring } from '../state/keyring.js';
 import { type Pedigree, pedigreeOf, twinOf } from '../state/lineage.js';
-import { HOUR, MINUTE } from '../time.js';
+import { rowKey } from '../store/keys.js';
+import { MINUTE } from '../time.js';
 import type { RevertContext } from './context.js';
 import type { Hold } from './ledger.js';
+import type { Briefing } from './order.js';
 import { whyUnplaced } from './placed.js';
 import { refusal } from './refusal.js';
 
@@ -36,46 +38,38 @@ export type StateMemory = Map<string, Remembered>;
 /** The trusted states that there are now, by name. */
 export type Listed = Map<string, { object: Stored; location: StateLocation }>;
 
-function unreadable(what: string, error: unknown): Hold {
+/** A denial can pass too, as while a bucket's policy is being applied. */
+export function unreadable(what: string, error: unknown): Hold {
   if (!(error instanceof DriftError)) throw error;
-  const patience = error instanceof AwsError && error.failure.transient ? PATIENCE : 0;
-  return { ...refusal('state-unreadable', `${what} could not be read: ${error.message}.`), patience };
+  return {
+    ...refusal('state-unreadable', `${what} could not be read: ${error.message}.`),
+    patience: error instanceof AwsError ? PATIENCE : 0,
+    subject: `${what} to be readable`,
+  };
 }
 
-/** A lock on any trusted state holds a revert, since its apply may be about to declare the change. So does one on `others`. */
+/** The states that match the globs, and the locks that a listing shows on any state. */
 export async function listTrusted(
   context: RevertContext,
   globs: readonly string[],
-  others: readonly string[],
   resource: Resource,
-): Promise<Listed | Hold> {
-  const { aws, config } = context;
-  const listed: Listed = new Map();
-  const locks: string[] = [];
-  let subject = '';
-  try {
-    // Locks first: an apply uploads its state before it unlocks, so "no lock" then vouches for the listing.
-    for (subject of config.lockTables)
-      locks.push(...(await scanLocks(aws, subject, config.states)).map(({ state }) => state));
-    // A stack holds only what is in its own account, so another account's faults hold up nothing here.
-    const mayHold = ({ url, account = context.account }: StateLocation): boolean =>
-      isTerraform(url) || account === resource.account;
-    for (const location of config.states.filter(mayHold)) {
-      subject = location.url;
-      const contents = await sourceOf(subject).list(context, location);
-      locks.push(...contents.locks.map(({ state }) => state));
+): Promise<{ states: Listed; locks: Lock[] } | Hold> {
+  const states: Listed = new Map();
+  const locks: Lock[] = [];
+  // A stack holds only what is in its own account, so another account's faults hold up nothing here.
+  const mayHold = ({ url, account = context.account }: StateLocation): boolean =>
+    isTerraform(url) || account === resource.account;
+  for (const location of context.config.states.filter(mayHold)) {
+    try {
+      const contents = await sourceOf(location.url).list(context, location);
+      locks.push(...contents.locks);
       for (const object of contents.found)
-        if (matchesState(globs, object.name)) listed.set(object.name, { object, location });
+        if (matchesState(globs, object.name)) states.set(object.name, { object, location });
+    } catch (error) {
+      return unreadable(location.url, error);
     }
-  } catch (error) {
-    return unreadable(subject, error);
   }
-  const locked = locks.find((name) => matchesState(globs, name) || others.includes(name));
-  return locked === undefined ? listed : { ...refusal('locked', `${locked} is locked.`), patience: HOUR };
-}
-
-export function isRemembered({ states }: RevertContext, listed: Listed): boolean {
-  return [...listed].every(([name, { object }]) => states.get(name)?.etag === object.etag);
+  return { states, locks };
 }
 
 async function read(
@@ -84,32 +78,49 @@ async function read(
   place: StateLocation,
   keyring: Keyring,
 ): Promise<Remembered> {
-  try {
-    const { secretAttributes, kindsOff } = context.config;
-    const state = await object.read({ keyring, place, secretAttributes });
-    const claims = withKindsOff(state.entries, kindsOff).flatMap((entry) =>
-      claimsOf(state.name, entry, context.policies !== undefined),
-    );
-    return { etag: state.etag, pedigree: pedigreeOf(state), claims: groupBy(claims, intentKey) };
-  } catch (error) {
-    if (!isBystander(object.name, error)) throw error;
-    return { etag: object.etag, claims: new Map() };
-  }
+  const { secretAttributes, kindsOff } = context.config;
+  const state = await object.read({ keyring, place, secretAttributes });
+  const claims = withKindsOff(state.entries, kindsOff).flatMap((entry) =>
+    claimsOf(state.name, entry, context.policies !== undefined),
+  );
+  return { etag: state.etag, pedigree: pedigreeOf(state), claims: groupBy(claims, intentKey) };
+}
+
+/** Whether an object that cannot be read may say something of the resource. Its last good version shows that, if it had one. */
+async function mayConcern(
+  { table }: RevertContext,
+  name: string,
+  error: unknown,
+  { claims, watch }: Briefing,
+): Promise<boolean> {
+  if (!(error instanceof DriftError) || claims.some(({ state }) => state === name)) return true;
+  if (error.code === 'not-a-state' || awsCode(error) === 'NoSuchKey') return false;
+  const mayBeDeclaring = watch.writes.some(({ write, byDeployer }) => byDeployer || write.actor.origin === 'iac');
+  return mayBeDeclaring || (await table.get(rowKey('state', name))) === undefined;
+}
+
+/** Only the index has the history to know which items were there before any part. Their values are still the state's. */
+function withInlineOf(indexed: readonly Claim[]): (claim: Claim) => Claim {
+  return (claim) => ({ ...claim, inline: indexed.find(({ identity }) => identity === claim.identity)?.inline });
 }
 
 /** What the listed states say of a resource. */
 export async function trustedClaims(
   context: RevertContext,
   listed: Listed,
-  resource: Resource,
+  briefing: Briefing,
 ): Promise<Claim[] | Hold> {
   const { aws, config, states } = context;
+  const { resource } = briefing.watch;
   const keyring = createKeyring(aws, config.stateEncryption);
   for (const [name, { object, location }] of listed) {
+    if (states.get(name)?.etag === object.etag) continue;
     try {
-      if (states.get(name)?.etag !== object.etag) states.set(name, await read(context, object, location, keyring));
+      states.set(name, await read(context, object, location, keyring));
     } catch (error) {
-      return unreadable(name, error);
+      states.delete(name);
+      if (await mayConcern(context, name, error, briefing)) return unreadable(name, error);
+      if (isBystander(name, error)) states.set(name, { etag: object.etag, claims: new Map() });
     }
   }
   const all = [...listed.keys()].flatMap((name) => states.get(name) ?? []);
@@ -119,10 +130,10 @@ export async function trustedClaims(
     const own = (claims.get(intentKey(resource)) ?? []).filter((claim) => mayShare(claim, resource));
     const twin = own.length > 0 && pedigree ? twinOf(pedigree, pedigrees) : undefined;
     if (twin) {
-      const reason = `${pedigree?.name} and ${twin.name} share a lineage, so neither is taken as intent.`;
+      const reason = `${pedigree?.name} and ${twin.name} hold the same resources, so neither is taken as intent.`;
       return { ...refusal('conflict', reason), patience: 0 };
     }
-    found.push(...own);
+    found.push(...own.map(withInlineOf(briefing.claims)));
   }
   const unplaced = context.watched && whyUnplaced(found, context.watched);
   return unplaced ? { ...refusal('conflict', unplaced), patience: 0 } : found;

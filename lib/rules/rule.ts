@@ -156,6 +156,8 @@ type Condition =
 export type Rule = Omit<RuleProps, Condition> & { [name in Condition]?: readonly string[] } & {
   /** It is a line of an ignore file. One that does not skip only cancels the lines before it. */
   listed?: true;
+  /** It is one of those that `revert: RISK` stands for. */
+  short?: true;
 };
 
 export function reverts(rule: Rule | undefined): rule is Rule & { mode: 'approve' | 'enforce' } {

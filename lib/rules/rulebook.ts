@@ -17,7 +17,7 @@ export interface RuleSources {
 
 /** What `revert: RISK` stands for. */
 function shortRules(minRisk: Risk): Rule[] {
-  const common = { name: `revert: ${minRisk}`, mode: 'enforce', state: ['**'], minRisk } as const;
+  const common = { name: `revert: ${minRisk}`, mode: 'enforce', state: ['**'], minRisk, short: true } as const;
   return [
     { ...common, type: ['aws_*security_group*'], settings: ['ingress', 'egress'] },
     { ...common, type: ['aws_s3_bucket*'], settings: ['public_access_block'] },
@@ -68,7 +68,7 @@ export interface Rulebook {
 
 export function rulebookOf(written: Omit<Rulebook, 'version'>): Rulebook {
   const { rules, dryRun, breakers, ageing, breakGlass, kindsOff, policyDigest } = written;
-  const effective = rules.map(({ name: _, reason: __, ...rule }) => rule);
+  const effective = rules.map(({ name: _, reason: __, short: ___, ...rule }) => rule);
   const version = hash(canonical([effective, dryRun, ...(policyDigest ? [policyDigest] : [])])).slice(0, 8);
   return { rules, dryRun, breakers, ageing, breakGlass, kindsOff, policyDigest, version };
 }

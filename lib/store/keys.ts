@@ -22,6 +22,8 @@ export const RESPOND_PREFIXES = [
   'request',
   'health',
   'sweep',
+  'early',
+  'advised',
 ] as const;
 
 /** Rows that the revert function writes, and no other function can. */

@@ -16,6 +16,8 @@ export interface Actor {
   /** The service that made the call, which AWS sets. */
   via?: string;
   consoleSession: boolean;
+  /** The session is a pipeline's or a machine's, whatever tool it runs. */
+  program?: true;
   sourceAddress?: string;
 }
 
@@ -27,6 +29,8 @@ const CLI_AGENT = /aws-cli|AWS CLI|AWSPowerShell|aws-shell/i;
 const SDK_AGENT = /sdk|boto|httpclient|python|java|go-http|curl|api-tools|okhttp|node|ruby/i;
 
 export const CLOUDFORMATION = 'cloudformation.amazonaws.com';
+/** Systems Manager runs whatever a person gives it, and never works for an apply. */
+export const AUTOMATION = 'ssm.amazonaws.com';
 
 const agentOrigin = memoised((agent: string): Origin => {
   if (IAC_AGENT.test(agent)) return 'iac';
@@ -64,6 +68,19 @@ function nameOf(identity: JsonObject): string {
   return names.map(textOf).find(Boolean) ?? (account ? `someone in account ${account}` : 'an unnamed caller');
 }
 
+const PROGRAM_AGENT = /exec-env\/(AWS_ECS|AWS_Lambda|GitHubActions)/;
+
+/** A web identity, as CI systems and pods have, or the credentials that AWS hands to an instance, a task or a function. */
+function isProgram(identity: JsonObject, agent: string): boolean {
+  const { webIdFederationData, ec2RoleDelivery } = objectOf(identity.sessionContext);
+  return (
+    objectOf(webIdFederationData).federatedProvider !== undefined ||
+    (ec2RoleDelivery ?? identity.inScopeOf) !== undefined ||
+    /:assumed-role\/.*\/(i-[0-9a-f]{8,17}|AWSCodeBuild-[\w-]+)$/.test(textOf(identity.arn) ?? '') ||
+    PROGRAM_AGENT.test(agent)
+  );
+}
+
 export function actorOf(record: JsonObject): Actor {
   const identity = objectOf(record.userIdentity);
   const sourceAddress = textOf(record.sourceIPAddress);
@@ -81,6 +98,7 @@ export function actorOf(record: JsonObject): Actor {
     principalId: textOf(identity.principalId),
     via,
     consoleSession,
+    program: (!consoleSession && isProgram(identity, textOf(record.userAgent) ?? '')) || undefined,
     sourceAddress,
   };
 }
@@ -97,6 +115,12 @@ export function mayBeApply({ origin }: Actor): boolean {
 /** Only people have Identity Center roles, whatever tool they use. */
 export function isSignedIn({ role }: Actor): boolean {
   return role?.includes('/AWSReservedSSO_') ?? false;
+}
+
+/** Whether a person is behind a call. One who has signed in is a person with any tool but an IaC one, also through a service. */
+export function isPerson(actor: Actor): boolean {
+  if (isSignedIn(actor) || actor.arn?.endsWith(':root')) return actor.origin !== 'iac';
+  return isManual(actor) && !actor.program;
 }
 
 export function isInConsole({ origin, consoleSession }: Actor): boolean {

@@ -147,24 +147,27 @@ test('an absorbed rule ends when a new part declares it', async () => {
   expect(events(core)).toEqual(['state-agrees']);
 });
 
-test('agreement closes a finding of medium risk', async () => {
-  const { state, core, made: id, folder } = await withGroup();
-  await core.hear(await changes.authorize(id, 80, '10.0.0.0/8'));
-  state.set(`aws_security_group.${folder}`, { ingress: [inlineRule(80, '10.0.0.0/8')] });
+test.each([
+  ['medium', 80, '10.0.0.0/8', [], 'absorbed'],
+  ['medium', 80, '10.0.0.0/8', [[443, '10.0.0.0/8']], 'state-agrees'],
+  ['high', 80, '0.0.0.0/0', [[443, '10.0.0.0/8']], 'state-agrees'],
+  ['critical', 22, '0.0.0.0/0', [[443, '10.0.0.0/8']], 'absorbed'],
+])('a %s rule (%i from %s) that state comes to list beside %j is %s', async (_, port, cidr, own, ending) => {
+  const { state, core, made: id, folder } = await withGroup(own);
+  await core.hear(await changes.authorize(id, port, cidr));
+  state.set(`aws_security_group.${folder}`, { ingress: [...own, [port, cidr]].map((rule) => inlineRule(...rule)) });
   await state.save();
   await core.advance(2);
-  expect(events(core)).toEqual(['opened', 'state-agrees']);
+  expect(events(core)).toEqual(['opened', ending]);
 });
 
-test('a deleted public access block stays open when a refresh drops its entry, and ends when it is put back', async () => {
+test('a deleted public access block is over once its entry has left the state too', async () => {
   const { state, core, made: bucket, folder } = await setUp((sketch, name) => sketch.bucket(name));
   await core.hear(await changes.deletePublicAccessBlock(bucket));
   delete state.entries[`aws_s3_bucket_public_access_block.${folder}`];
   await state.save();
   await core.advance(20);
-  expect(events(core)).toEqual(['opened', 'absorbed']);
-  await core.hear(await changes.blockPublicAccess(bucket));
-  expect(events(core)).toEqual(['undone']);
+  expect(events(core)).toEqual(['opened', 'state-agrees']);
 });
 
 test("destroying a bucket's versioning part raises nothing, though the bucket's copy is then stale", async () => {

@@ -88,6 +88,27 @@ test("an item that is live and only in the parent's copy is drift", async () => 
   ]);
 });
 
+test('what a copy lists from before any part is not drift, until a refresh has made it a copy of the parts', async () => {
+  const [web, part] = [inlineRule(443, '0.0.0.0/0'), { 'aws_security_group_rule.a': oldPart(22, '10.0.0.0/8') }];
+  const both = [live(22, '10.0.0.0/8'), live(443, '0.0.0.0/0')];
+  expect(await compare({ ...group({ ingress: [web] }), ...part }, both)).toEqual([]);
+  for (const other of [inlineRule(22, '10.0.0.0/8'), inlineRule(22, '10.9.0.0/16')])
+    expect(await compare({ ...group({ ingress: [web, other] }), ...part }, both)).toMatchObject([
+      { risk: 'high', prospect: { inCopy: true } },
+    ]);
+});
+
+test('of two main entries in two states, the more open is never taken', async () => {
+  const claimIn = async (state, ingress) => ({
+    ...[...(await indexOf(group({ ingress }))).claims.values()][0][0],
+    state,
+  });
+  const claims = [await claimIn('old', [inlineRule(22, '0.0.0.0/0')]), await claimIn('new', [])];
+  const against = (items) => compareSetting('ingress', kind.settings.ingress, items, { kind, claims, digest });
+  expect(against([])).toEqual([]);
+  expect(against([live(22, '0.0.0.0/0')])).toMatchObject([{ risk: 'critical', conflict: true }]);
+});
+
 test("a missing item is unconfirmed only where just the parent's copy lists it", async () => {
   expect(await compare(group({ ingress: [inlineRule(22, '10.0.0.0/8')] }), [])).toMatchObject([{ unconfirmed: true }]);
   expect(

@@ -226,6 +226,7 @@ describe('the package', () => {
   test('holds a fresh build, the docs and the examples, and nothing else', async () => {
     const files = filesOf(project);
     expect(unique(files.map((path) => path.match(/^(dist\/)?[^/]+/)[0]))).toEqual([
+      'CHANGELOG.md',
       'LICENSE',
       'README.md',
       'dist/THIRD-PARTY-LICENSES.txt',

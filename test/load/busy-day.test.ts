@@ -1,5 +1,7 @@
+import { DeleteObjectCommand, PutObjectCommand } from '@aws-sdk/client-s3';
 import { expect, test } from 'vitest';
 import { Dice } from '../../lab/dice.js';
+import { STATE_BUCKET } from '../../lab/sketch.js';
 import { batches, groupBy, unique } from '../../lib/lists.js';
 import { PRESET_NAMES } from '../../lib/rules/presets.js';
 import { enqueuer } from '../../lib/store/queue.js';
@@ -38,6 +40,8 @@ rules:
 
 const world = deployed(CONFIG);
 
+const lockOn = (state) => ({ Bucket: STATE_BUCKET, Key: `${state}/terraform.tfstate.tflock` });
+
 function summaryOf({ entry, resource, differences, risk }) {
   return `${entry?.address ?? resource.id} ${differences.map(({ setting }) => setting)} ${risk}`;
 }
@@ -50,7 +54,9 @@ async function playDay(lab, estate) {
   const work = legitimateWork(world.emulator.aws, estate, { ...dice, next: () => ++counted, unsaved });
   const weighted = Object.values(work).flatMap(([weight, run]) => Array(weight).fill(run));
   const hidden = groupBy(manualChanges(world.emulator.aws, estate), () => Math.floor(dice.random() * BURSTS));
-  const [legitimate, manual] = [[], []];
+  const [legitimate, manual, events] = [[], [], []];
+  const { s3 } = world.by;
+  await s3.send(new PutObjectCommand({ ...lockOn('forgotten'), Body: '{}' }));
   // The emulator's queues slow down as they grow.
   const deliver = async (records) => {
     for (const wave of batches(dice.shuffled(records), 30)) await lab.deliver(...wave);
@@ -59,6 +65,9 @@ async function playDay(lab, estate) {
   let repeats = [];
   for (let burst = 0; burst < BURSTS; burst++) {
     const records = [];
+    // Beside the lock that nobody removes, some other team is always applying.
+    await s3.send(new PutObjectCommand({ ...lockOn(`team${burst}`), Body: '{}' }));
+    await s3.send(new DeleteObjectCommand(lockOn(`team${burst - 1}`)));
     const write = (caller, call) => {
       const record = lab.record(call, caller);
       records.push(record);
@@ -87,17 +96,18 @@ async function playDay(lab, estate) {
     await deliver(late);
     const rest = Math.max(start + ((burst + 1) * DAY) / BURSTS - lab.runner.now(), MINUTE);
     await lab.runner.advance(rest, rest);
+    events.push(...(await lab.events()));
   }
   await deliver(repeats);
-  return { legitimate, manual, length: lab.runner.now() - start };
+  return { legitimate, manual, events, length: lab.runner.now() - start };
 }
 
-test(`a seeded day of ${WRITES} legitimate writes, with 10 manual changes among them, gives exactly those 10 findings`, {
+test(`a seeded day of ${WRITES} legitimate writes, with 10 manual changes among them, and some state locked throughout, gives exactly those 10 findings within 6 minutes`, {
   timeout: 1_500_000,
 }, async () => {
   const { lab, emulator } = world;
   expect(CONFIG.split('\n').length).toBeLessThan(30);
-  const { legitimate, manual, length } = await playDay(lab, await buildEstate(world));
+  const { legitimate, manual, events: early, length } = await playDay(lab, await buildEstate(world));
   expect([legitimate.length, manual.length]).toEqual([WRITES, 10]);
   expect(length).toBeGreaterThanOrEqual(DAY);
 
@@ -112,7 +122,19 @@ test(`a seeded day of ${WRITES} legitimate writes, with 10 manual changes among 
   // All that was ever said, the full check included, is that those ten opened and are still there.
   const expected = manual.map(({ finding, record }) => `${finding} by ${record.eventID}`).sort();
   const described = (finding) => `${summaryOf(finding)} by ${finding.differences.map(({ cause }) => cause?.eventId)}`;
-  const events = await lab.events();
+  const all = [...early, ...(await lab.events())];
+  const [events, problems] = [
+    all.filter(({ type }) => type !== 'problem'),
+    all.filter(({ type }) => type === 'problem'),
+  ];
+  expect(problems.flatMap((alert) => alert.problems.map(({ subject }) => subject))).toEqual([
+    'the lock on s3://acme-tfstate/forgotten/terraform.tfstate',
+  ]);
+  const delays = events.map(
+    ({ finding }) => Date.parse(finding.history[0].time) - Date.parse(finding.differences[0].cause.time),
+  );
+  console.info(`The latest finding came after ${Math.round(Math.max(...delays) / SECOND)} s.`);
+  expect(Math.max(...delays)).toBeLessThanOrEqual(6 * MINUTE);
   const isReminder = ({ finding }) => ['reminded', 'escalated'].includes(finding?.history.at(-1).event);
   const said = events
     .filter((event) => !isReminder(event))
@@ -121,7 +143,7 @@ test(`a seeded day of ${WRITES} legitimate writes, with 10 manual changes among 
     );
   expect(said.sort()).toEqual(expected.map((finding) => `opened ${finding}`));
   expect(unique(events.map(({ finding }) => finding.id))).toHaveLength(10);
-  expect(await lab.mail()).toHaveLength(events.length);
+  expect(await lab.mail()).toHaveLength(all.length);
   const stored = [...(await tableRows(emulator.aws, table)).values()].flatMap(
     (text) => JSON.parse(text).content?.finding ?? [],
   );

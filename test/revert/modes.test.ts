@@ -97,13 +97,19 @@ test('a revoke and an authorize heard in reverse order are reverted together, so
   expect(await inbound(by, group)).toEqual([OFFICE]);
 });
 
-test('if the revoke is never heard, the open rule still goes, and the missing one is not restored', async () => {
+test('if the revoke is never heard, both halves are offered for approval, and neither is put back alone', async () => {
   const { core, group } = await setUp({ revert: 'high' });
   await by.revoke(group, 22, '192.80.0.0/16');
   await core.hear(await by.authorize(group, 22, '0.0.0.0/0'));
   await core.advance(3);
-  expect(await inbound(by, group)).toEqual([]);
-  expect(renderText(core.alerts().at(-1)).subject).toMatch(/^\[PARTLY REVERTED\] Still open: Inbound rule removed/);
+  expect(await inbound(by, group)).toEqual(['22 0.0.0.0/0']);
+  const [first, second] = core.alerts();
+  expect(renderText(first).body).toContain('It is waiting for the record of its other half.');
+  expect(second.finding.differences.map(({ revert }) => revert.code)).toEqual(['tied', 'not-manual']);
+  const { id, approval } = second.finding;
+  const key = `watch#123456789012#us-east-1#security-group#${group}`;
+  await core.revert(key, { id: 'one', finding: id, plan: approval.plan, by: { id: 'AIDA1' } });
+  expect(await inbound(by, group)).toEqual([OFFICE]);
 });
 
 test("an apply that makes the reverted change again is not taken for the person's, though its record is late", async () => {

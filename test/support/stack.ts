@@ -64,11 +64,19 @@ export function approveFrom(lab, { body }, principalId = 'AIDAAPPROVER') {
   return command(words.split(' '), { env: lab.operator(principalId) });
 }
 
+function labClock(lab) {
+  const clock = `const real = Date.now; Date.now = () => real() + ${lab.runner.now() - Date.now()};`;
+  return `--import=data:text/javascript,${encodeURIComponent(clock)}`;
+}
+
 /** Runs the command as an operator whose clock is the lab's. */
 export function operate(lab, ...args) {
-  const clock = `const real = Date.now; Date.now = () => real() + ${lab.runner.now() - Date.now()};`;
-  const NODE_OPTIONS = `--import=data:text/javascript,${encodeURIComponent(clock)}`;
-  return command(args, { env: { ...lab.operator('AIDAOPERATOR'), NODE_OPTIONS } });
+  return command(args, { env: { ...lab.operator('AIDAOPERATOR'), NODE_OPTIONS: labClock(lab) } });
+}
+
+/** Runs the command with all rights, and the lab's clock. */
+export function administer(lab, ...args) {
+  return command(args, { env: { ...lab.emulator.env, NODE_OPTIONS: labClock(lab) } });
 }
 
 export function findingIn({ body }) {

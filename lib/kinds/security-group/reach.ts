@@ -1,4 +1,5 @@
-import { isWithin } from '../ranges.js';
+import { isWithin, reachOf } from '../ranges.js';
+import type { Likeness } from '../restore.js';
 import type { Rule } from './rule.js';
 
 /** A group's members have private IPv4 addresses, so the whole internet takes them in. */
@@ -16,4 +17,20 @@ function trafficCovers(outer: Rule, inner: Rule): boolean {
 /** Whether `outer` allows all that `inner` does. It says no when in doubt. */
 export function covers(outer: Rule, inner: Rule): boolean {
   return trafficCovers(outer, inner) && peerCovers(outer.peer, inner.peer);
+}
+
+function sharesTraffic(a: Rule, b: Rule): boolean {
+  const overlaps = a.protocol === b.protocol && a.from <= b.to && b.from <= a.to;
+  return overlaps || trafficCovers(a, b) || trafficCovers(b, a);
+}
+
+/** The same service for another peer is an edit. Another port for the same peer may be a move. */
+export function likenessOf(added: Rule, missing: Rule): Likeness {
+  if (sharesTraffic(added, missing)) return 'close';
+  return added.peer === missing.peer ? 'some' : 'none';
+}
+
+/** An office, a home or a build machine. */
+export function isNarrow({ peer }: Rule): boolean {
+  return reachOf(peer) === 'public' && Number(peer.split('/')[1]) >= (peer.includes(':') ? 48 : 24);
 }

@@ -1,7 +1,7 @@
 import type { IpPermission, SecurityGroupRuleRequest } from '@aws-sdk/client-ec2';
 import type { Change, Item } from '../kind.js';
 import { eachItem, type Restore, type Target, unlessDone } from '../restore.js';
-import { covers } from './reach.js';
+import { covers, isNarrow, likenessOf } from './reach.js';
 import { type Direction, ruleOf } from './rule.js';
 
 export const GROUP_ARN = 'arn:{partition}:ec2:{region}:{account}:security-group/*';
@@ -75,5 +75,8 @@ export function restoreRules(direction: Direction): Restore {
     widens: ({ expected }, live) =>
       expected !== undefined && !live.some((item) => covers(ruleOf(item), ruleOf(expected))),
     covers: (outer, inner) => covers(ruleOf(outer), ruleOf(inner)),
+    likeness: (added, missing) => likenessOf(ruleOf(added), ruleOf(missing)),
+    isNarrow: (item) => isNarrow(ruleOf(item)),
+    refusesDuplicates: true,
   });
 }

@@ -1,0 +1,65 @@
+import type { Intent } from '../indexing/intent.js';
+import type { SeenLock } from '../locks/lock.js';
+import { STALE_AFTER } from '../locks/lock.js';
+import { atLeast } from '../risk.js';
+import { AUTOMATION, CLOUDFORMATION, isPerson } from '../trail/actor.js';
+import { isDirect, timeOf } from './causes.js';
+import type { Correction } from './compare.js';
+import { isSeldomInline } from './inline.js';
+import { wasTakenAfter } from './settling.js';
+import type { HeardWrite, Tracked } from './watch.js';
+
+/** What is known when a state has come to agree with a difference. */
+export interface Agreement {
+  intent: Intent;
+  writes: readonly HeardWrite[];
+  locks: readonly SeenLock[];
+  now: number;
+}
+
+/** Services write on an apply's behalf too, but an unexplained grant is worse than a needless question. */
+function isOnRunsBehalf({ write: { actor } }: HeardWrite, { risk }: Tracked, { writes }: Agreement): boolean {
+  if (actor.via === AUTOMATION) return false;
+  const isRunsCaller = writes.some(({ write }) => write.actor.origin === 'iac' && write.actor.arn === actor.arn);
+  return isRunsCaller || (!isPerson(actor) && !atLeast(risk, 'high'));
+}
+
+/** Whether the run that uploaded the state could have made the write. */
+export function isRunsOwn(difference: Tracked, agreement: Agreement, inEmptyCopy = false): boolean {
+  const { cause, entry, risk, reported } = difference;
+  const { intent, locks, now } = agreement;
+  if (!cause || isDirect(cause)) return false;
+  if (cause.byDeployer) return true;
+  const { origin, via } = cause.write.actor;
+  if (via === CLOUDFORMATION) return false;
+  if (origin === 'service') return !reported && isOnRunsBehalf(cause, difference, agreement);
+
+  const time = timeOf(cause);
+  const runs = locks.filter(({ state, until = now }) => state === entry.state && until >= time);
+  if (runs.some((lock) => !wasTakenAfter(lock, time))) return true;
+  const uploads = intent.past.flatMap(({ state, until }) => (state === entry.state && until >= time ? until : []));
+  if (runs.some(({ seenAt }) => uploads.every((indexedAt) => indexedAt > seenAt))) return false;
+  // No lock was seen, as with a quick run. A user agent alone is too little to cancel what is critical and unlikely.
+  if (risk !== 'critical') return now - time < STALE_AFTER;
+  const isUnlikely =
+    inEmptyCopy && intent.claims.some((claim) => claim.address === entry.address && isSeldomInline(claim));
+  return !reported && !isUnlikely;
+}
+
+/**
+ * What a difference's correction should say, or undefined where it is over. An ordinary apply resets what the code sets, so a value that
+ * survives one is in the code, unless the provider fills it in, the code ignores it, or the run only refreshed.
+ */
+export function outlasting(
+  difference: Tracked,
+  agreement: Agreement,
+  inEmptyCopy: boolean,
+): Pick<Correction, 'mayBeInCode' | 'untilReported'> | undefined {
+  const { accepted, reported, cause, risk, byDesign, conflict, skippedBy } = difference;
+  const isUnwanted = accepted ? accepted.until !== undefined : reported || (cause !== undefined && !skippedBy);
+  if (!isUnwanted || byDesign || conflict || risk === 'low' || isRunsOwn(difference, agreement, inEmptyCopy))
+    return undefined;
+  if (inEmptyCopy) return {};
+  if (risk === 'critical') return { mayBeInCode: true };
+  return reported || accepted ? undefined : { mayBeInCode: true, untilReported: true };
+}
