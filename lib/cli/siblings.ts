@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { parseS3Uri } from '../aws/s3-objects.js';
+import { isUnder, parseS3Uri } from '../aws/s3-objects.js';
 import type { StateLocation } from '../config/schema.js';
 import { uniqueBy } from '../lists.js';
-import { inBuckets } from '../sources/registry.js';
+import { inBuckets, sourceOf } from '../sources/registry.js';
 import type { Problem, State } from '../state/entry.js';
 import { pedigreeOf, twinOf } from '../state/lineage.js';
 import { type Command, type LoadedStates, locationOf, readSources, type StateFlags } from './states.js';
@@ -22,7 +22,7 @@ function siblingLocations({ sources, config }: LoadedStates, watched: readonly s
   const given = sources.filter((source) => typeof source !== 'string');
   const known =
     config.states.length > 0 || given.length === 0 ? config.states : watched.map((url) => locationOf(url, []));
-  const isKnown = ({ url }: StateLocation): boolean => known.some((location) => url.startsWith(location.url));
+  const isKnown = ({ url }: StateLocation): boolean => known.some((location) => isUnder(url, location.url));
   const buckets = inBuckets(given)
     .filter((location) => !isKnown(location))
     .map((location) => ({ ...location, url: `s3://${parseS3Uri(location.url).bucket}` }));
@@ -53,7 +53,7 @@ export async function loadSiblings(
     sources,
     states: states.filter(isOther),
     copies: copies.map(({ copy }) => copy).filter((copy) => !twinOf(pedigreeOf(copy), pulled)),
-    unreadable: problems,
+    unreadable: problems.filter(({ state, message }) => message !== sourceOf(state).nothingFound),
   };
 }
 

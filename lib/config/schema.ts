@@ -85,8 +85,8 @@ export interface DriftResponderProps
    */
   readonly deployers?: readonly string[];
   /**
-   * Names of the backends' DynamoDB lock tables, or written-out ARNs for those elsewhere. `.tflock` files are found without configuration.
-   * @default []
+   * DynamoDB lock tables to scan: names, or written-out ARNs for those elsewhere. A scan also shows a state's first apply.
+   * @default - `.tflock` files, and the tables in the responder's account, are found
    */
   readonly lockTables?: readonly string[];
   /**

@@ -63,6 +63,12 @@ function summarised(transition: Transition, { trigger, before }: Compared): Tran
   return { finding: isOpen(before.finding) ? finding : { ...finding, foundAtInstall: true }, news: false };
 }
 
+function onDroppedRevert(before: Finding | undefined, after: Finding | undefined): string[] {
+  const wasPromised = before?.differences.some(({ revert }) => revert?.mode === 'enforce');
+  const isDropped = wasPromised && isOpen(after) && after.differences.every(({ revert }) => !revert);
+  return isDropped ? ['It will not be put back after all, since no rule reverts it now.'] : [];
+}
+
 /** Brings the finding up to date with a comparison, and says who must hear of it and when to look again. */
 export async function conclude(context: RespondContext, compared: Compared): Promise<CheckStep> {
   const { ownership, rulebook, region: homeRegion } = context;
@@ -86,7 +92,10 @@ export async function conclude(context: RespondContext, compared: Compared): Pro
   return finish(
     withFollowUps(failures.watch, advice.remedies, now),
     outcomeOf(transition, compared),
-    [...alertsFor(transition, notes), ...failures.alerts.map((alert) => assignWrite(ownership, alert, claims))],
+    [
+      ...alertsFor(transition, [...notes, ...onDroppedRevert(before.finding, finding)]),
+      ...failures.alerts.map((alert) => assignWrite(ownership, alert, claims)),
+    ],
     unique(failed.map(({ reason }) => reason)),
   );
 }

@@ -11,7 +11,7 @@ import type { EntryRef } from '../state/entry.js';
 import { rowKey, STATUS_KEY } from '../store/keys.js';
 import { type Step, update } from '../store/update.js';
 import { DAY, earliest } from '../time.js';
-import { AUTOMATION, CLOUDFORMATION, isManual, isSignedIn, mayBeApply } from '../trail/actor.js';
+import { AUTOMATION, CLOUDFORMATION, isManual, isPerson, isSignedIn, mayBeApply } from '../trail/actor.js';
 import type { Write } from '../trail/record.js';
 import type { Outcome, RespondContext } from './context.js';
 import { isRepair, noteAdvice } from './repairs.js';
@@ -52,10 +52,10 @@ async function send(context: RespondContext, alert: WriteAlert): Promise<NoticeS
   return { value: { held: alert }, dueAt: earliest(looks), result: 'recorded' };
 }
 
-/** A refresh changes an entry too, so Terraform's state cannot explain what a stack, or an automation, did. */
+/** A refresh changes an entry too, so Terraform's state cannot explain what a stack, an automation or a service for a person did. */
 function mayBeRuns({ write: { actor } }: WriteAlert, listings: readonly IndexedListing[]): boolean {
   if (actor.via === CLOUDFORMATION) return listings.length === 0 || listings.some(({ state }) => !isTerraform(state));
-  return actor.via !== AUTOMATION;
+  return actor.origin !== 'service' || !(actor.via === AUTOMATION || isPerson(actor));
 }
 
 /** An apply's write is explained when an entry that its record names is added, changed or removed afterwards. */

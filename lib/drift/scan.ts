@@ -6,14 +6,14 @@ import type { Claim } from '../indexing/claims.js';
 import { leadClaim, resourcesOf } from '../indexing/intent.js';
 import type { MemoryIndex } from '../indexing/memory.js';
 import { BulkReads } from '../kinds/bulk.js';
-import type { Item, Resource } from '../kinds/kind.js';
+import type { Resource } from '../kinds/kind.js';
 import { kindNamed } from '../kinds/registry.js';
 import { batches, groupBy, unique, uniqueBy } from '../lists.js';
 import { resourceOwners } from '../owners/assign.js';
 import type { Ownership } from '../owners/ownership.js';
 import { type Condition, standingConditions } from '../policy/condition.js';
 import { describeViolation, type PolicyJudge, type Violation, violationsOf } from '../policy/violation.js';
-import { atLeast, highest, type Risk, worstFirst } from '../risk.js';
+import { highest, type Risk, worstFirst } from '../risk.js';
 import { factsAbout, possibleDelegation, skippingRule } from '../rules/match.js';
 import type { Rule } from '../rules/rule.js';
 import { type EntryRef, mayShare, type Place } from '../state/entry.js';
@@ -21,7 +21,7 @@ import type { Difference } from './compare.js';
 import { compareAll, entryOf } from './compare.js';
 import { markOf } from './consent.js';
 import { type ShownDifference, shown } from './finding.js';
-import { isSeldomInline, itemsIn } from './inline.js';
+import { mayBeLeftInCopy } from './leftovers.js';
 import { declaredSettings, NOTHING_COMPARED, observe, regionOf, type Viewpoint, viewpointOn } from './observe.js';
 import { isExcused, isKnownInline, type Watch } from './watch.js';
 
@@ -100,17 +100,6 @@ function slicesOf(subjects: Subject[]): { slice: Subject[]; place: Place; bulkRe
   });
 }
 
-/** Whether a destroyed part would leave just this. It would not where the parent lists other items that are still there. */
-function mayBeLeftInCopy(difference: Difference, all: readonly Difference[], claims: readonly Claim[]): boolean {
-  const { setting, entry, actual, prospect, risk } = difference;
-  const parent = claims.find(({ state, address }) => state === entry.state && address === entry.address);
-  if (!parent || actual || !prospect?.fromCopy) return false;
-  if (isSeldomInline(parent)) return true;
-  const isGone = ({ key, loose }: Item): boolean =>
-    loose ?? all.some((one) => one.setting === setting && one.key === key);
-  return !atLeast(risk, 'high') && itemsIn(parent, setting).every(isGone);
-}
-
 async function scanOne(
   { resource, claims, settings }: Subject,
   viewpoint: Viewpoint,
@@ -133,7 +122,7 @@ async function scanOne(
   const differences = unruled.filter((one) => !known.includes(markOf(one)) && !isKnownInline(one, watch));
   const isSeenMade = (one: Difference): boolean =>
     watch?.differences.some((other) => other.reported && other.cause && markOf(other) === markOf(one)) ?? false;
-  const unconfirmed = differences.every((one) => mayBeLeftInCopy(one, all, claims) && !isSeenMade(one));
+  const unconfirmed = differences.every((one) => mayBeLeftInCopy(one, comparison, all) && !isSeenMade(one));
   const finding: ScanFinding = {
     ...entryOf(lead),
     id: resource.id,

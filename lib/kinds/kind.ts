@@ -91,6 +91,8 @@ export interface Setting {
   isSecret?(key: string): boolean;
   /** Replaces the secret pieces of an item that is otherwise fit to store. Doing it twice changes nothing. */
   conceal?(item: Item, digest: Digest): Item;
+  /** Whether a live item is what destroying the setting's part leaves, where that is not its absence. */
+  isDefault?(item: Item): boolean;
   /** Absent where it cannot be put back safely. */
   restore?: Restore;
   /** When an apply would not put it back, if that is not plain from its entries. */

@@ -70,7 +70,11 @@ function offerLines(finding: Finding): string[] {
   const caution =
     'This widens access: it may allow more than is allowed now, and someone may have cut that off on purpose.';
   if (!wideningApproval)
-    return [`* ${approval.widens ? `${caution} ` : ''}To approve the revert now, run:`, `    ${approval.command}`];
+    return [
+      '* To approve the revert now, run:',
+      `    ${approval.command}`,
+      ...(approval.widens ? [`  ${caution}`] : []),
+    ];
   return [
     '* To approve only what gives no access back, run:',
     `    ${approval.command}`,

@@ -15,6 +15,8 @@ export interface Prospect {
   inCopy?: true;
   /** It looks like an edit of an item that has gone, and that only the parent's copy lists. */
   mayReplaceInline?: true;
+  /** It may be about to take the place of a declared item that no revert could make again. */
+  mayBeginMove?: true;
   widens?: true;
   /** It takes access away, and gives none. */
   narrows?: true;
@@ -111,12 +113,19 @@ export function prospectOf(difference: Difference, scene: Scene): Prospect {
   // One that a part's item has replaced was that part's, before it was edited.
   const isReplacedInCode = (gone: Item): boolean =>
     live.some((item) => scene.declared.includes(item.key) && isLike(item, gone));
+  const pinned = claims.flatMap((claim) => itemsIn(claim, name)).filter((item) => item.pinned && !item.sealed);
+  const mayReplace = (item: Item): boolean =>
+    actual !== undefined &&
+    !actual.sealed &&
+    restore?.likeness?.(actual, item) !== 'none' &&
+    live.some((one) => one.key === item.key);
   const flag = (holds: boolean | undefined): true | undefined => holds || undefined;
   return {
     refusal: refusalOf(difference, scene),
     fromCopy: flag(expected && isCopy(difference, scene) && (setting.parts === 'whole' || !actual)),
     inCopy: flag(!expected && setting.parts === 'items' && copies.some((item) => item.key === key)),
     mayReplaceInline: flag(lost.some((gone) => isLike(actual, gone) && !isReplacedInCode(gone))),
+    mayBeginMove: flag(!expected && pinned.some(mayReplace)),
     widens: flag(restore?.widens && (isSealed || restore.widens(difference, live))),
     narrows: flag(narrowsAccess(difference, scene)),
     overwritesSecret: flag((actual ?? twin)?.sealed || (!isSealed && restore?.losesSecret?.(difference))),

@@ -7,7 +7,7 @@ const REASONS = {
   'needs-import': 'It is the same, under an id that its state does not know. Import that id.',
   irreversible: 'AWS has no call that undoes this.',
   conflict: 'Entries in state disagree about it.',
-  absorbed: 'Its state has copied in a live value, and no longer holds what was meant.',
+  absorbed: 'Its state has taken in a live value, and no longer holds the one from before.',
   unconfirmed: "Only its parent's copy in state lists it, and that copy may be out of date.",
 
   'break-glass': 'A break-glass window is open.',

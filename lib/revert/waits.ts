@@ -38,6 +38,12 @@ export function waitOf(difference: Tracked, rule: Rule, grounds: Grounds): Wait 
     forApply(isShownByRecord(difference, grounds.digest) ? 0 : firstSeen + CROSSING_WAIT),
     forApply(isLeftToSweep(difference, rule) ? firstSeen + SETTLE : 0),
     {
+      notBefore: difference.prospect?.mayBeginMove
+        ? firstSeen + (difference.risk === 'critical' ? CROSSING_WAIT : SETTLE)
+        : 0,
+      waitsFor: 'the second half of what may be a move',
+    },
+    {
       notBefore: grace ? Math.max(firstSeen, cause?.heardAt ?? 0) + parseDuration(grace) : 0,
       waitsFor: `a grace of ${grace}, in which it can be snoozed or accepted`,
     },

@@ -111,7 +111,7 @@ export interface RuleProps {
    */
   readonly maxRisk?: Risk;
   /**
-   * Origins that count as manual, besides `console` and `cli`.
+   * Origins that count as manual, besides a person's. The CLI in a pipeline's or a machine's session is `sdk`.
    * @default []
    */
   readonly origins?: readonly ('sdk' | 'unknown')[];

@@ -286,7 +286,9 @@ test.each([
   await world.minutes(1);
   await lab.deliver(lab.record(await by.detach(role, ADMIN)), lab.record(await by.detach(role, READ_ONLY)));
   await world.minutes(7);
-  expect((await lab.mail()).at(-1).body).toContain('share a lineage, so neither is taken as intent. [conflict]');
+  expect((await lab.mail()).at(-1).body).toContain(
+    'hold the same resources, so neither is taken as intent. [conflict]',
+  );
   expect(revertWrites(lab)).toEqual([]);
   await by.s3.send(new DeleteObjectCommand(backup));
 });

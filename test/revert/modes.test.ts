@@ -1,3 +1,4 @@
+import { DescribeSecurityGroupRulesCommand } from '@aws-sdk/client-ec2';
 import { CreatePolicyCommand } from '@aws-sdk/client-iam';
 import { GetBucketTaggingCommand, PutBucketTaggingCommand } from '@aws-sdk/client-s3';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -219,6 +220,40 @@ test('deploying a rule does not revert what was changed before it', async () => 
   await core.hear(await by.authorize(group, 5432, '0.0.0.0/0'));
   expect(await inbound(by, group)).toEqual([OFFICE, '3389 0.0.0.0/0']);
   expect(core.alerts().at(-1).finding.differences[0].revert).toMatchObject({ mode: 'approve', code: 'rules-changed' });
+});
+
+test('a revert that was promised is called off aloud when its rule goes', async () => {
+  const { core, group, open, name } = await setUp({ rules: [{ ...ENFORCE, grace: '10m' }] });
+  await open();
+  core.configure({ states: `s3://${STATE_BUCKET}/${name}` });
+  core.context.reverter = undefined;
+  await core.advance(15);
+  const [, update, ...more] = core.alerts().map(renderText);
+  expect([update.body, more]).toEqual([expect.stringContaining('It will not be put back after all'), []]);
+  expect(await inbound(by, group)).toHaveLength(2);
+});
+
+test('a move away from a rule that no revert could make again is waited for, and left whole', async () => {
+  const { core, group } = await setUp({ revert: 'high' }, async (state, _, id) => {
+    const Filters = [{ Name: 'group-id', Values: [id] }];
+    const { SecurityGroupRules } = await by.ec2.send(new DescribeSecurityGroupRulesCommand({ Filters }));
+    state.set('aws_vpc_security_group_ingress_rule.ssh', {
+      id: SecurityGroupRules.find(({ IsEgress }) => !IsEgress).SecurityGroupRuleId,
+      security_group_id: id,
+      ...{ ip_protocol: 'tcp', from_port: 22, to_port: 22, cidr_ipv4: '192.80.0.0/16' },
+    });
+  });
+  await core.hear(await by.authorize(group, 22, '192.81.0.0/16'));
+  await core.advance(3);
+  await core.hear(await by.revoke(group, 22, '192.80.0.0/16'));
+  await core.advance(15);
+  expect(await inbound(by, group)).toEqual(['22 192.81.0.0/16']);
+  expect(
+    core
+      .alerts()
+      .at(-1)
+      .finding.differences.map(({ revert }) => revert.code),
+  ).toEqual(['tied', 'needs-apply']);
 });
 
 test("a rule's tags are state's, so tagging a resource by hand changes nothing", async () => {

@@ -71,6 +71,7 @@ const restore = atOnce(
 export const encryption: Setting = {
   label: 'default encryption',
   parts: 'whole',
+  isDefault: (item) => !usesKms(item) && item.value !== true,
   declared: {
     aws_s3_bucket: attribute('server_side_encryption_configuration', (blocks) =>
       statedEncryption(objectsOf(blocks)[0]?.rule),

@@ -156,6 +156,7 @@ export const s3Bucket: Kind = {
       live: from(versioning, (live) => versioningItems(live?.Status, live?.MFADelete === 'Enabled')),
       writes: { PutBucketVersioning: replaces },
       restore: restoreVersioning,
+      isDefault: ({ value }) => value === false,
       judge: ({ actual }) =>
         actual?.value === true
           ? judged('low', `Bucket ${actual.key} turned on`, 'Objects are safer, though old versions add cost.')

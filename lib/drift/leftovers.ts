@@ -1,0 +1,25 @@
+import type { Claim } from '../indexing/claims.js';
+import type { Item, Kind } from '../kinds/kind.js';
+import { atLeast } from '../risk.js';
+import type { Difference } from './compare.js';
+import { isSeldomInline, itemsIn } from './inline.js';
+
+/**
+ * Whether an apply that destroyed a part would leave just this: the part's value is gone from AWS, and still in its parent's
+ * copy. A person who removes what the code has inline leaves the same, so a grave loss counts only where inline is rare.
+ */
+export function mayBeLeftInCopy(
+  { setting: name, entry, expected, actual, risk }: Difference,
+  { kind, claims }: { kind: Kind; claims: readonly Claim[] },
+  all: readonly Difference[],
+): boolean {
+  const setting = kind.settings[name];
+  const parent = claims.find(({ state, address }) => state === entry.state && address === entry.address);
+  if (!setting || !expected || !parent?.main || parent.exact || name === 'tags') return false;
+  const hasParts = Object.keys(setting.declared).some((type) => !kind.entries[type]?.main);
+  if (!hasParts || (actual && !setting.isDefault?.(actual))) return false;
+  if (isSeldomInline(parent)) return true;
+  // Where parts replace the copy, an item that is still there shows that the code has some inline.
+  const isGone = ({ key, loose }: Item): boolean => loose ?? all.some((one) => one.setting === name && one.key === key);
+  return !atLeast(risk, 'high') && (setting.parts === 'extra' || itemsIn(parent, name).every(isGone));
+}
