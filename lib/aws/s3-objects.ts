@@ -56,10 +56,12 @@ export interface OpenObject {
   writtenAt: number;
 }
 
-export async function openObject(aws: Aws, { bucket, key }: S3Path): Promise<OpenObject> {
+/** With `length`, only the object's first bytes. */
+export async function openObject(aws: Aws, { bucket, key }: S3Path, length?: number): Promise<OpenObject> {
+  const Range = length === undefined ? undefined : `bytes=0-${length - 1}`;
   const { S3Client, GetObjectCommand } = await import('@aws-sdk/client-s3');
   const { Body, ETag, LastModified } = await calling('s3:GetObject', () =>
-    aws.client(S3Client).send(new GetObjectCommand({ Bucket: bucket, Key: key })),
+    aws.client(S3Client).send(new GetObjectCommand({ Bucket: bucket, Key: key, Range })),
   );
   return { body: Body as Readable, etag: ETag ?? '', writtenAt: LastModified?.getTime() ?? 0 };
 }

@@ -11,6 +11,7 @@ import { expiryOf } from '../rules/rule.js';
 import { amend } from '../store/amend.js';
 import { consentKey } from '../store/keys.js';
 import { DAY, iso, MINUTE } from '../time.js';
+import { warnOfBlindSpots } from './blind-spots.js';
 import { whereAmI } from './credentials.js';
 import { type Filters, isFiltered, passes, withFilters } from './filters.js';
 import { findingLines, tally } from './findings.js';
@@ -81,18 +82,15 @@ async function leaveWord(
   }
 }
 
-async function giveConsent(
-  verb: Verb,
-  ids: string[],
-  flags: ConsentFlags,
-  { aws, terminal }: Context,
-): Promise<number> {
+async function giveConsent(verb: Verb, ids: string[], flags: ConsentFlags, context: Context): Promise<number> {
+  const { aws, terminal } = context;
   if (verb !== 'baseline' && ids.length === 0 && !isFiltered(flags))
     throw new DriftError(
       'bad-input',
       `name the findings to ${verb}, or give a filter; \`drift-responder findings\` lists them`,
     );
   const installation = await findInstallation(aws, flags.stack);
+  const problems = ids.length === 0 ? await warnOfBlindSpots(installation, flags.stack, context) : [];
   const all = await choose(installation, ids, flags);
   const critical = verb === 'baseline' ? all.filter(({ finding }) => finding.risk === 'critical') : [];
   const left = flags.includeCritical ? [] : critical;
@@ -127,7 +125,11 @@ async function giveConsent(
       : `There is nothing to ${ask.toLowerCase()}.`;
   const idsOf = (some: Kept[]): string[] => some.map(({ finding }) => finding.id);
   await terminal.print([
-    flags.json ? jsonLine({ done, findings: idsOf(chosen), critical: idsOf(critical), until }) : done ? taken : untaken,
+    flags.json
+      ? jsonLine({ done, findings: idsOf(chosen), critical: idsOf(critical), until, problems })
+      : done
+        ? taken
+        : untaken,
   ]);
   return 0;
 }

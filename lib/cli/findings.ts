@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Finding } from '../drift/finding.js';
+import { authorsIn, type Finding } from '../drift/finding.js';
 import { isOpen } from '../drift/lifecycle.js';
 import { unique } from '../lists.js';
 import { capitalised, when } from '../notify/phrases.js';
@@ -7,9 +7,10 @@ import { findingsReport } from '../report/from-findings.js';
 import { ageText } from '../report/totals.js';
 import { RISKS, worstFirst } from '../risk.js';
 import { counted, plain } from '../text.js';
+import { warnOfBlindSpots } from './blind-spots.js';
 import { type Filters, isFiltered, openedAt, passes, withFilters } from './filters.js';
 import { type Act, withStackFlags } from './flags.js';
-import { allFindings, blindSpots, findInstallation, type StackFlags } from './installation.js';
+import { allFindings, findInstallation, type StackFlags } from './installation.js';
 import { type ReportFlags, withReportFlags, writeReports } from './report.js';
 import type { Command as Context } from './states.js';
 import { jsonLine, type Terminal } from './terminal.js';
@@ -21,7 +22,7 @@ interface FindingsFlags extends StackFlags, Filters, ReportFlags {
 export function findingLines(finding: Finding, terminal: Terminal, now: number): string[] {
   const { bold, dim } = terminal.colours;
   const { id, risk, entry, resource, differences, owners, stage, ending, snoozed, window } = finding;
-  const actors = unique(differences.flatMap(({ cause }) => cause?.actor.name ?? []));
+  const actors = unique(authorsIn(differences).map(({ actor }) => actor.name));
   const facts = [
     `${ageText(Math.max(0, now - openedAt(finding)))} old`,
     actors.length > 0 && `by ${actors.join(' and ')}`,
@@ -50,12 +51,12 @@ export function tally(findings: readonly Finding[]): string {
   return `${counted(findings.length, 'finding')}${counts.length > 0 ? ` (${counts.join(', ')})` : ''}`;
 }
 
-async function listFindings(flags: FindingsFlags, { aws, terminal }: Context): Promise<number> {
+async function listFindings(flags: FindingsFlags, context: Context): Promise<number> {
+  const { aws, terminal } = context;
   const now = Date.now();
   const installation = await findInstallation(aws, flags.stack);
+  const problems = await warnOfBlindSpots(installation, flags.stack, context);
   const kept = await allFindings(installation);
-  const problems = (await blindSpots(installation, now)).map((message) => ({ state: flags.stack, message }));
-  for (const { message } of problems) terminal.warn(`the list may be incomplete: ${message}`);
   const wanted = kept
     .map(({ finding }) => finding)
     .filter((one) => (flags.all || isOpen(one)) && passes(one, flags, now));
@@ -63,13 +64,13 @@ async function listFindings(flags: FindingsFlags, { aws, terminal }: Context): P
   const filters = isFiltered(flags) ? ['the findings that match the filters'] : [];
   await writeReports(findingsReport(findings, { stack: flags.stack, filters, problems }, now), flags, terminal);
   if (flags.markdown) return 0;
-  const none = `No ${flags.all ? '' : 'open '}findings${isFiltered(flags) ? ' match' : ''}.`;
+  const none = `No ${flags.all ? '' : 'open '}findings${isFiltered(flags) ? ' match' : ''}`;
   await terminal.print(
     flags.json
       ? [jsonLine({ findings, problems })]
       : [
           ...findings.flatMap((finding) => findingLines(finding, terminal, now)),
-          findings.length > 0 ? `${tally(findings)}.` : none,
+          `${findings.length > 0 ? tally(findings) : none}${problems.length > 0 ? ', but the list may be incomplete' : ''}.`,
         ],
   );
   return 0;

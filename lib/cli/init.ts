@@ -100,7 +100,8 @@ async function init(buckets: string[], flags: InitFlags, { aws, terminal }: Cont
     ...(repository?.faults ?? []),
     ...survey.unreadable.map(({ state, message }) => `${state}: ${message}`),
   ];
-  for (const warning of [...faults, ...(ignoreFile?.warnings ?? [])]) terminal.warn(warning);
+  const remarks = (survey.remarks ?? []).map(({ state, message }) => `${state}: ${message}`);
+  for (const warning of [...faults, ...remarks, ...(ignoreFile?.warnings ?? [])]) terminal.warn(warning);
 
   const driftignore = ignoreFile && { path: pathFor(ignoreFile.path, output), rules: ignoreFile.rules.length };
   const draft = draftOf(survey, repository, { emails: unique(emails), driftignore });

@@ -5,16 +5,11 @@ import { awsCode, calling } from '../aws/failure.js';
 import { OUTPUTS } from '../config/runtime.js';
 import type { Parts } from '../doctor/parts.js';
 import type { Finding } from '../drift/finding.js';
-import { type Tracked, type Watch, watchKey } from '../drift/watch.js';
+import type { Tracked, Watch } from '../drift/watch.js';
 import { DriftError } from '../errors.js';
-import type { IndexStatus } from '../indexing/status.js';
-import type { Resource } from '../kinds/kind.js';
-import { STATUS_KEY } from '../store/keys.js';
 import { BEFORE_ALL, isPlaceholder, type Listed, listRows } from '../store/listed.js';
 import { Table } from '../store/table.js';
 import type { Guarded } from '../store/update.js';
-import { counted } from '../text.js';
-import { HOUR, iso } from '../time.js';
 
 /** The flags of the commands that work on a deployed stack. */
 export interface StackFlags {
@@ -27,6 +22,7 @@ export interface Installation {
   table: Table;
   /** Absent where no rule reverts. */
   approvalQueue?: string;
+  parts?: Parts;
 }
 
 /** Undefined if there is no such stack. */
@@ -68,9 +64,11 @@ function soleValue(outputs: readonly Output[], description: string, stack: strin
 }
 
 export function installationIn(aws: Aws, outputs: readonly Output[], stack: string): Installation {
+  const [parts] = valuesOf(outputs, OUTPUTS.parts);
   return {
     table: new Table(aws.client(DynamoDBClient), soleValue(outputs, OUTPUTS.table, stack)),
     approvalQueue: valuesOf(outputs, OUTPUTS.approvals)[0],
+    parts: parts ? JSON.parse(parts) : undefined,
   };
 }
 
@@ -128,21 +126,4 @@ export async function allFindings(installation: Installation): Promise<Kept[]> {
     after = page.at(-1)?.id;
   }
   return all;
-}
-
-export async function differencesOn({ table }: Installation, resource: Resource): Promise<Tracked[]> {
-  const row = await calling('dynamodb:BatchGetItem', () => table.get<Guarded<Watch>>(watchKey(resource)));
-  return row?.content?.differences ?? [];
-}
-
-/** Why the stack may not know of all that differs. */
-export async function blindSpots({ table }: Installation, now: number): Promise<string[]> {
-  const status = await calling('dynamodb:BatchGetItem', () => table.get<IndexStatus>(STATUS_KEY));
-  if (!status) return ['the stack has not finished indexing the states'];
-  return [
-    ...(status.unreadable > 0
-      ? [`the stack cannot read ${counted(status.unreadable, 'state or location', 'states or locations')}`]
-      : []),
-    ...(now - status.polledAt > HOUR ? [`the stack has not looked at the states since ${iso(status.polledAt)}`] : []),
-  ];
 }

@@ -37,7 +37,7 @@ export interface LoadedStates {
   rules: Rule[];
   sources: readonly (string | StateLocation)[];
   states: State[];
-  /** Readable, but passed over for a newer state of the same lineage. */
+  /** Readable, but passed over for a newer state that they are copies of. */
   copies: State[];
   problems: Problem[];
   /** Whether any could not be read. */
@@ -78,7 +78,7 @@ export async function readSources(
 ): Promise<StatesRead> {
   const accounts = sources.flatMap((one) => (typeof one !== 'string' && !isTerraform(one.url) && one.account) || []);
   const there = accounts.length > 0 ? await standpointOf(aws, flags, { ...config, accounts }) : undefined;
-  const { states, problems, copies } = await readStates(sources, {
+  const read = await readStates(sources, {
     aws,
     reach: there?.reach,
     stdin: terminal.streams.stdin,
@@ -87,9 +87,9 @@ export async function readSources(
     place: { account: flags.account, region: flags.region },
     onProgress: (done, total) => terminal.progress(`Reading states: ${done} of ${total}`),
   });
-  for (const state of [...states, ...copies.map(({ copy }) => copy)])
+  for (const state of [...read.states, ...read.copies.map(({ copy }) => copy)])
     state.entries = withKindsOff(state.entries, config.kindsOff);
-  return { states, problems, copies };
+  return read;
 }
 
 /** Reads the states that the flags or the config name, and warns of each that cannot be used. */
@@ -104,8 +104,8 @@ export async function loadStates(flags: StateFlags, command: Command): Promise<L
     ) ?? config.states;
   if (sources.length === 0)
     throw new DriftError('bad-input', `no state was given: add --state, or list states in ${CONFIG_FILE}`);
-  const { states, problems, copies } = await readSources(sources, config, flags, command);
-  const all = [...problems, ...copies.map(({ state, message }) => ({ state, message }))];
+  const { states, problems, copies, overlaps, passedOver } = await readSources(sources, config, flags, command);
+  const all = [...problems, ...copies.map(({ state, message }) => ({ state, message })), ...overlaps, ...passedOver];
   for (const { state, message } of all) terminal.warn(`${state}: ${message}`);
   return {
     config,

@@ -87,10 +87,10 @@ export function equipDoctor(responder: Measured, props: DoctorProps): void {
     'drift-responder has not heard its own writes for an hour, so it is missing changes. Run drift-responder doctor.',
   );
 
-  // People can count dead letters, and neither read one nor send one.
+  // People can count dead letters and waiting writes, and neither read one nor send one.
   const looking = [
     probe,
-    { actions: ['sqs:GetQueueAttributes'], resources },
+    { actions: ['sqs:GetQueueAttributes'], resources: [...resources, intake.respondQueue.queueArn] },
     {
       actions: RULE_ACTIONS,
       // Those on the hub's bus have its name first.

@@ -12,8 +12,8 @@ import { CONDITIONAL_WRITES, listFindings, onlyRows } from './grants.js';
 
 /** Where people leave word for the respond function. */
 const SHARED_ROWS = ['consent#*', 'window#*', 'request#*', REQUESTS_KEY];
-/** What `doctor` reads. A large catalog is split over several items. */
-const HEALTH_ROWS = [CATALOG_KEY, `${CATALOG_KEY}#*`, 'health#*'];
+/** What `doctor` reads, and what shows a list of findings to be incomplete. A large catalog is split over several items. */
+const HEALTH_ROWS = [CATALOG_KEY, `${CATALOG_KEY}#*`, 'health#*', 'survey#*'];
 
 export interface OperatorProps {
   table: ITable;

@@ -1,6 +1,8 @@
 import { calling } from '../aws/failure.js';
 import type { Catalog, CatalogObject, StandingProblem } from '../indexing/catalog.js';
 import { isStaleLockSubject } from '../indexing/locks.js';
+import { LOSS_SUBJECT } from '../indexing/losses.js';
+import { OVERLAP_SUBJECT } from '../indexing/overlaps.js';
 import type { IndexStatus } from '../indexing/status.js';
 import { CATALOG_KEY, STATUS_KEY } from '../store/keys.js';
 import type { Guarded } from '../store/update.js';
@@ -20,8 +22,10 @@ function judgePolls(status: IndexStatus | undefined, now: number): Verdict {
 
 function judgeProblem(subject: string, { objects }: Catalog, { reason, since, blinding }: StandingProblem): Verdict {
   const said = `${reason} (since ${iso(since)})`;
-  if (objects[subject]?.copyOf) return fault('state-copy', said);
   if (blinding) return fault('state-unreadable', said);
+  if (objects[subject]?.copyOf) return fault('state-copy', said);
+  if (subject.startsWith(OVERLAP_SUBJECT)) return fault('state-overlap', said);
+  if (subject.startsWith(LOSS_SUBJECT)) return fault('state-lost', said);
   if (isStaleLockSubject(subject)) return fault('lock-stale', said);
   return fault(reason.includes('dynamodb:') ? 'lock-table-unreadable' : 'reported-problem', said);
 }
@@ -48,6 +52,12 @@ export function indexChecks({ table, parts }: Patient): Promise<Check[]> {
     if (!catalog) return found;
     for (const [subject, problem] of Object.entries(catalog.problems))
       if (!afresh.includes(subject)) found.push([subject, judgeProblem(subject, catalog, problem)]);
+    for (const [name, { how }] of Object.entries(catalog.losses ?? {}))
+      if (!catalog.problems[LOSS_SUBJECT + name])
+        found.push([
+          LOSS_SUBJECT + name,
+          unchecked(`it was ${how}, and its entries may be on their way to another state`),
+        ]);
     for (const [name, object] of Object.entries(catalog.objects)) {
       const isBystander = object.etag !== undefined && !object.pedigree;
       if (!isBystander && !catalog.problems[name]) found.push([name, judgeState(object, status, now)]);

@@ -41,7 +41,7 @@ function checkStates(caller: Caller, config: Config): Promise<Check[]> {
     ({ url, account = caller.account }) => isTerraform(url) || account === caller.account,
   );
   return checkAll('states', 'the states', async () => {
-    const { states, problems, copies } = await readStates(here, {
+    const { states, problems, copies, overlaps } = await readStates(here, {
       aws,
       reach: homeReach(caller),
       stdin: Readable.from([]),
@@ -53,6 +53,7 @@ function checkStates(caller: Caller, config: Config): Promise<Check[]> {
     return [
       ...problems.map(({ state, message }): [string, Verdict] => [state, fault('state-unreadable', message)]),
       ...copies.map(({ state, message }): [string, Verdict] => [state, fault('state-copy', message)]),
+      ...overlaps.map(({ state, message }): [string, Verdict] => [state, fault('state-overlap', message)]),
       ...states.map(({ name, entries }): [string, Verdict] => [
         name,
         ok(`you can read its ${counted(entries.length, 'entry', 'entries')}`),

@@ -34,6 +34,10 @@ export const FIXES = {
   'state-unreadable':
     'Check the location, and the policies of its bucket and key against `drift-responder permissions`. Leave out what is no live state with `exclude`.',
   'state-copy': "Delete the copy, or leave it out with the location's `exclude`.",
+  'state-overlap':
+    'Take each shared resource out of all but one state, with a `removed` block or `terraform state rm`.',
+  'state-lost':
+    "Restore it from the bucket's earlier versions. If it was meant to go, wait, or name it in the location's `exclude`.",
   'lock-table-unreadable':
     'Check its policy against `drift-responder permissions`. Name your lock tables in lockTables, and no other matters.',
   'lock-stale': 'Ask whoever holds it whether their run is over, and then remove it with `terraform force-unlock`.',

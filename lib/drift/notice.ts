@@ -1,7 +1,7 @@
 import { isInReach } from '../attribution/hits.js';
 import { hash } from '../digest.js';
 import type { IndexedListing } from '../indexing/names.js';
-import type { IndexStatus } from '../indexing/status.js';
+import { hasChangedSince, type IndexStatus } from '../indexing/status.js';
 import { canonical } from '../json.js';
 import type { WriteAlert } from '../notify/alert.js';
 import { atLeast, type Risk } from '../risk.js';
@@ -64,15 +64,14 @@ async function review(context: RespondContext, waiting: NonNullable<Notice['wait
   const { alert, heardAt, nameKeys, watchKeys = [] } = waiting;
   const status = await table.get<IndexStatus>(STATUS_KEY);
   const listings = [...(await table.getMany<IndexedListing[]>(nameKeys)).values()].flat();
-  const changes =
+  const isExplained =
     alert.cause === 'unknown-target'
-      ? [status?.changedAt ?? 0]
+      ? hasChangedSince(status, alert.write)
       : listings
           .filter((listing) => isInReach(listing, { ...alert.write, region: undefined }))
-          .map(({ changedAt }) => changedAt);
+          .some(({ changedAt }) => changedAt >= Date.parse(alert.write.time));
   const now = clock();
-  if (mayBeRuns(alert, listings) && changes.some((changedAt) => changedAt >= Date.parse(alert.write.time)))
-    return settled('explained', now);
+  if (isExplained && mayBeRuns(alert, listings)) return settled('explained', now);
   const { write, entries } = alert;
   const states = entries.map(({ state }) => state);
   const dueAt = waitUntil({ since: heardAt, write, states, account: write.account }, now, status);

@@ -4,12 +4,22 @@ import { highest, type Risk } from '../risk.js';
 import type { Pedigree } from '../state/lineage.js';
 import { MINUTE } from '../time.js';
 import type { Locking } from './locks.js';
+import type { Loss } from './losses.js';
+import type { Overlap } from './overlaps.js';
+import type { Changes } from './status.js';
+
+export interface StoredPedigree extends Omit<Pedigree, 'holdings'> {
+  /** A few of its holdings, chosen alike in every state. */
+  sample: string[];
+  /** A hash of them all. Absent where an earlier release read it, which kept none. */
+  held?: string;
+}
 
 export interface CatalogObject {
   /** Absent until a version is dealt with for good, so that the next poll reads it again. */
   etag?: string;
   /** Set once it has been read as a state. */
-  pedigree?: Pedigree;
+  pedigree?: StoredPedigree;
   /** It was there before its location was first listed, so its differences go into a summary. */
   backlog?: true;
   /** How many of its entries are in each place whose writes do not reach the responder. */
@@ -18,10 +28,16 @@ export interface CatalogObject {
   accounts?: string[];
   /** The state that it is a copy of. */
   copyOf?: string;
+  /** That state's lineage, and whether the two were ever seen to hold just the same. */
+  successor?: { lineage?: string; matched?: true };
   /** Shows that the rows which its manifest marks were all written and announced. */
   receipt?: string;
   /** Reads that were begun and never ended. */
   crashes?: number;
+  /** The last of those. */
+  lastTry?: { at: number; etag: string; size: number };
+  /** It is no state, though it is named as one, and people have been told. */
+  mentioned?: true;
 }
 
 export interface StandingProblem extends Failure {
@@ -40,13 +56,20 @@ export interface Catalog {
   /** URLs of the locations that have been listed. */
   listed: string[];
   objects: Record<string, CatalogObject>;
-  /** By state, location, lock, lock table, rule or `CloudTrail`. */
+  /** By state, location, lock, lock table, loss, overlap, rule or `CloudTrail`. */
   problems: Record<string, StandingProblem>;
   /** States that are indexed and await their first checks. */
   unsurveyed: string[];
   /** The rows of first checks that may still be under way. Sweeps wait for them. */
   surveys?: string[];
-  changedAt: number;
+  changes?: Changes;
+  /** By state. */
+  losses?: Record<string, Loss>;
+  overlaps?: Overlap[];
+  /** Set while a pass is at work, so the next one knows if it died. */
+  unfinished?: true;
+  /** Objects that could not be read have been screened for bystanders, which earlier releases did not do. */
+  screened?: true;
   hearingCheckedAt: number;
   /** How far the checks of other accounts and regions have come: of all, and of those with a problem. */
   rotation?: { all: number; troubled: number };
@@ -56,7 +79,7 @@ export interface Catalog {
 }
 
 export function emptyCatalog(): Catalog {
-  return { recipe: '', listed: [], objects: {}, problems: {}, unsurveyed: [], changedAt: 0, hearingCheckedAt: 0 };
+  return { recipe: '', listed: [], objects: {}, problems: {}, unsurveyed: [], hearingCheckedAt: 0 };
 }
 
 export function noteProblem(
@@ -68,6 +91,20 @@ export function noteProblem(
 ): void {
   const { since = now, told = false } = catalog.problems[subject] ?? {};
   catalog.problems[subject] = { ...failure, since, told, blinding };
+}
+
+/** Makes these the only problems whose subjects have the prefix. None is blinding. */
+export function setProblems(
+  catalog: Catalog,
+  prefix: string,
+  reasons: ReadonlyMap<string, string>,
+  risk: Risk,
+  now: number,
+): void {
+  for (const subject of Object.keys(catalog.problems))
+    if (subject.startsWith(prefix) && !reasons.has(subject.slice(prefix.length))) delete catalog.problems[subject];
+  for (const [name, reason] of reasons)
+    noteProblem(catalog, prefix + name, { reason, transient: false, risk }, now, false);
 }
 
 /** A passing fault is mentioned only if it does not pass. */

@@ -9,17 +9,22 @@ import type { Digest } from '../digest.js';
 import { DriftError } from '../errors.js';
 import { withKindsOff } from '../kinds/registry.js';
 import { groupBy, unique } from '../lists.js';
+import { isTerraform } from '../sources/registry.js';
 import type { FetchedState, Stored } from '../sources/source.js';
-import { isBystander } from '../state/candidates.js';
-import type { Entry } from '../state/entry.js';
+import { isBystander, isNamedAsState, passedOverMessage } from '../state/candidates.js';
+import type { Entry, Problem } from '../state/entry.js';
+import { keysOf } from '../state/holdings.js';
 import type { Keyring } from '../state/keyring.js';
-import { conflictMessage, type Pedigree, pedigreeOf, supersededBy } from '../state/lineage.js';
 import { rowKey, splitKey, strayKey } from '../store/keys.js';
 import type { Enqueue, Task } from '../store/queue.js';
 import type { Guarded, Store } from '../store/update.js';
 import type { WriteRule } from '../trail/pattern.js';
 import { type Catalog, noteProblem } from './catalog.js';
-import type { StateVersion } from './status.js';
+import { type CopyMark, noteCopy, ruleOn } from './copies.js';
+import { breaksWith, noteLoss, reopenLosses } from './losses.js';
+import { noteOverlaps } from './overlaps.js';
+import { familyOf, holdingsKey } from './relatives.js';
+import { type StateVersion, withChanges } from './status.js';
 import { writeState } from './write-state.js';
 
 export interface IndexContext extends Store {
@@ -43,6 +48,11 @@ export interface Pass {
   context: IndexContext;
   catalog: Catalog;
   keyring: Keyring;
+  polledAt: number;
+  /** The last pass did not end. */
+  followsCrash: boolean;
+  /** What is worth saying once, and is no standing problem. */
+  mentions: Problem[];
 }
 
 /** Checks for resources whose intent changed, and a second look at unmanaged things that may now be imported. */
@@ -62,6 +72,10 @@ async function checksToReview({ context }: Pass, state: string, version?: StateV
   return version?.failedChecks || (await context.table.get(key)) ? [{ task: 'wake', key }] : [];
 }
 
+function accountsOf(entries: readonly Entry[]): string[] {
+  return unique(entries.flatMap(({ account }) => account ?? []));
+}
+
 /** Gives the manifest's receipt. */
 async function setEntries(
   pass: Pass,
@@ -76,38 +90,32 @@ async function setEntries(
   const kept = { ownerTag, withValues: policies.length > 0 };
   const revision = { state, now: context.clock(), writtenAt, backlog, digest: await context.digest(), ...kept };
   const marked = withKindsOff(entries, context.config.kindsOff);
-  return writeState(context.table, marked, revision, catalog.objects[state]?.receipt, async (changed) => {
+  return writeState(context.table, marked, revision, catalog.objects[state]?.receipt, async (changed, listings) => {
     await context.table.put(rowKey('state', state), version && { value: version });
     await context.enqueue([
       ...(await followUps(pass, changed, backlog)),
       ...(await checksToReview(pass, state, version)),
     ]);
-    if (changed.length > 0 && !backlog) catalog.changedAt = revision.now;
+    // Deleting a stack deletes its resources. Deleting a state, or setting one aside, explains no write.
+    if (backlog || (!version && isTerraform(state))) return;
+    const accounts = unique([...accountsOf(entries), ...(catalog.objects[state]?.accounts ?? [])]);
+    catalog.changes = withChanges(catalog.changes, listings, accounts, revision.now);
   });
 }
 
-/** A copy has to be read again once what it lost to is gone or older. */
-function reconsiderCopies({ objects }: Catalog, of: string): void {
-  const winner = objects[of]?.pedigree;
-  for (const object of Object.values(objects)) {
-    if (object.copyOf === of && !(winner && object.pedigree && supersededBy(object.pedigree, [winner])))
-      object.etag = undefined;
-  }
-}
-
+/** For a state that is no longer listed. */
 export async function removeState(pass: Pass, name: string): Promise<void> {
   const { catalog, context } = pass;
+  if (isTerraform(name)) await noteLoss(pass, name, 'deleted');
   await setEntries(pass, name, [], context.clock());
+  if (catalog.objects[name]?.pedigree) await context.table.put(holdingsKey(name), undefined);
   delete catalog.objects[name];
   delete catalog.problems[name];
-  reconsiderCopies(catalog, name);
 }
 
-async function setAsideCopy(pass: Pass, copy: Pedigree, winner: Pedigree, etag: string | undefined): Promise<void> {
-  const { catalog, context } = pass;
-  await setEntries(pass, copy.name, [], 0);
-  catalog.objects[copy.name] = { etag, pedigree: copy, copyOf: winner.name };
-  noteProblem(catalog, copy.name, { reason: conflictMessage(winner), transient: false }, context.clock(), false);
+async function setAside(pass: Pass, name: string, mark: CopyMark): Promise<void> {
+  await setEntries(pass, name, [], 0);
+  noteCopy(pass, name, mark);
 }
 
 export function watchedIn({ watched, account, region }: IndexContext): Watched {
@@ -127,44 +135,54 @@ function unheardPlaces(entries: readonly Entry[], watched: Watched): Record<stri
 async function adopt(pass: Pass, state: FetchedState, readAt: number): Promise<void> {
   const { catalog } = pass;
   const { name, etag } = state;
-  const pedigree = pedigreeOf(state);
-  const others = Object.values(catalog.objects).flatMap((object) => object.pedigree ?? []);
-  const winner = supersededBy(pedigree, others);
-  if (winner) await setAsideCopy(pass, pedigree, winner, etag);
-  else {
-    const version = { etag, readAt, failedChecks: state.failedChecks };
-    const receipt = await setEntries(pass, name, state.entries, state.writtenAt, version);
-    if (catalog.objects[name]?.backlog) catalog.unsurveyed.push(name);
-    catalog.objects[name] = {
-      etag,
-      pedigree,
-      receipt,
-      unheard: unheardPlaces(state.entries, watchedIn(pass.context)),
-      accounts: unique(state.entries.flatMap(({ account }) => account ?? [])),
-    };
-    delete catalog.problems[name];
-    for (const other of others.filter(
-      (other) => !catalog.objects[other.name]?.copyOf && supersededBy(other, [pedigree]),
-    )) {
-      await setAsideCopy(pass, other, pedigree, catalog.objects[other.name]?.etag);
-    }
+  const family = await familyOf(pass, state);
+  const { stored: pedigree } = family;
+  const { own, copies, freed } = ruleOn(catalog, family);
+  const before = catalog.objects[name] ?? {};
+  if (before.pedigree && breaksWith(before.pedigree, pedigree)) await noteLoss(pass, name, 'replaced');
+  if (own) {
+    await setEntries(pass, name, [], 0);
+    catalog.objects[name] = { etag, pedigree };
+    return noteCopy(pass, name, own);
   }
-  reconsiderCopies(catalog, name);
+  const version = { etag, readAt, failedChecks: state.failedChecks };
+  const receipt = await setEntries(pass, name, state.entries, state.writtenAt, version);
+  if (before.backlog) catalog.unsurveyed.push(name);
+  noteOverlaps(pass, family);
+  reopenLosses(pass, name, keysOf(family.self.holdings));
+  const unheard = unheardPlaces(state.entries, watchedIn(pass.context));
+  catalog.objects[name] = { etag, pedigree, receipt, unheard, accounts: accountsOf(state.entries) };
+  delete catalog.problems[name];
+  for (const [other, mark] of copies) {
+    if (catalog.objects[other]?.copyOf) Object.assign(catalog.objects[other], mark);
+    else await setAside(pass, other, mark);
+  }
+  for (const other of freed) catalog.objects[other] = { ...catalog.objects[other], etag: undefined };
 }
 
 /** Reports a state and keeps its last good index. */
 export async function reject({ context, catalog }: Pass, object: Stored, error: DriftError): Promise<void> {
   const { name } = object;
-  const { pedigree, backlog, accounts, receipt } = catalog.objects[name] ?? {};
+  const { pedigree, backlog, accounts, receipt, copyOf, successor } = catalog.objects[name] ?? {};
   // A denial or a missing key can be put right without the object changing.
-  const retry = error instanceof AwsError || error.code === 'no-key';
-  catalog.objects[name] = { etag: retry ? undefined : object.etag, pedigree, backlog, accounts, receipt };
+  const etag = error instanceof AwsError || error.code === 'no-key' ? undefined : object.etag;
+  catalog.objects[name] = { etag, pedigree, backlog, accounts, receipt, copyOf, successor };
   const failure = error instanceof AwsError ? error.failure : { reason: error.message, transient: false };
-  noteProblem(catalog, name, failure, context.clock());
+  const stopsReverts = !pedigree && isTerraform(name) && error.code !== 'not-a-state';
+  const reason =
+    failure.reason + (stopsReverts ? '. It may hold any resource, so reverts are refused until that is put right' : '');
+  noteProblem(catalog, name, { ...failure, reason }, context.clock());
   if (failure.transient || !pedigree) return;
   await context.table.put<StateVersion>(rowKey('state', name), {
     value: { etag: object.etag, readAt: 0, problem: failure.reason },
   });
+}
+
+function passOver({ catalog, mentions }: Pass, { name, etag }: Stored, error: DriftError): void {
+  const isKnown = catalog.objects[name]?.mentioned || catalog.problems[name]?.told;
+  if (isNamedAsState(name) && !isKnown) mentions.push({ state: name, message: passedOverMessage(error.message) });
+  catalog.objects[name] = { etag, mentioned: isNamedAsState(name) || undefined };
+  delete catalog.problems[name];
 }
 
 export async function indexObject(pass: Pass, object: Stored, place: StateLocation): Promise<void> {
@@ -181,10 +199,8 @@ export async function indexObject(pass: Pass, object: Stored, place: StateLocati
   } catch (error) {
     if (!(error instanceof DriftError)) throw error;
     if (awsCode(error) === 'NoSuchKey') return removeState(pass, name);
-    if (catalog.objects[name]?.pedigree || !isBystander(name, error)) return reject(pass, object, error);
-    catalog.objects[name] = { etag: object.etag };
-    delete catalog.problems[name];
-    return;
+    const mustBeState = catalog.objects[name]?.pedigree || (object.named && isNamedAsState(name));
+    return mustBeState || !isBystander(name, error) ? reject(pass, object, error) : passOver(pass, object, error);
   }
   await adopt(pass, state, readAt);
 }

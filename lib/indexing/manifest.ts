@@ -144,9 +144,13 @@ export async function forChangedRows(
   return undefined;
 }
 
-/** The intent rows that a state contributes to. */
-export async function intentKeysOf(table: Table, state: string): Promise<string[]> {
+/** The rows of one sort that a state contributes to. */
+export async function rowKeysOf(table: Table, state: string, prefix: 'intent' | 'name'): Promise<string[]> {
   const manifest = await readManifest(table, state);
   const shards = await readShards(table, state, manifest, Object.keys(manifest.shards));
-  return [...shards.values()].flatMap(Object.keys).filter((key) => splitKey(key)[0] === 'intent');
+  return [...shards.values()].flatMap(Object.keys).filter((key) => splitKey(key)[0] === prefix);
+}
+
+export function intentKeysOf(table: Table, state: string): Promise<string[]> {
+  return rowKeysOf(table, state, 'intent');
 }

@@ -1,5 +1,6 @@
 import type { Listing } from '../attribution/listing.js';
-import { uniqueBy } from '../lists.js';
+import { unique, uniqueBy } from '../lists.js';
+import { mayShare } from '../state/entry.js';
 import { HISTORY, MOVE_WAIT, type Revision } from './intent.js';
 
 export interface IndexedListing extends Listing {
@@ -33,6 +34,14 @@ export function reviseListings(
     .map((listing): IndexedListing => (listing.left ? listing : { ...listing, left: true, changedAt: now }))
     .filter(({ changedAt }) => now - changedAt < HISTORY);
   return [...current, ...gone];
+}
+
+export type Identity = Pick<Listing, 'type' | 'id' | 'account' | 'region'>;
+
+/** The states that hold an entry now, by the listings of one row. */
+export function holdersOf(entry: Identity, listings: readonly IndexedListing[]): string[] {
+  const same = listings.filter((one) => one.type === entry.type && one.id === entry.id && mayShare(one, entry));
+  return unique(same.flatMap(({ state, left }) => (left ? [] : state)));
 }
 
 /** The listings that a write can be matched with. One that has just left may only be moving. */

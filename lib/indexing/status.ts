@@ -1,13 +1,23 @@
+import { type Listing, serviceOf } from '../attribution/listing.js';
+import { parseType, serviceName } from '../attribution/services.js';
 import type { StateLocation } from '../config/schema.js';
 import type { SeenLock } from '../locks/lock.js';
 import type { FailedCheck } from '../state/checks.js';
+import { DAY } from '../time.js';
+import type { Write } from '../trail/record.js';
+
+/** When an entry last changed, by `SERVICE ACCOUNT`. The account is empty for a state that names none. */
+export type Changes = Record<string, number>;
+
+/** Every write reads the status. A change that is forgotten can only cause an alert, never hide one. */
+const MAX_CHANGES = 500;
 
 /** What the respond function needs to know of the index as a whole. There is no such row until every state is indexed. */
 export interface IndexStatus {
   /** When the last complete poll began. Every state that S3 had by then is indexed. */
   polledAt: number;
-  /** When a state last changed. */
-  changedAt: number;
+  /** The latest of the last day. Absent until an entry changes. */
+  changes?: Changes;
   /** Those that that poll found, and those that have just ended. Absent until the first poll after an upgrade. */
   locks?: SeenLock[];
   /** The tables of the responder's own account that watched states lock in. */
@@ -25,4 +35,34 @@ export interface StateVersion {
   /** Set if that version could not be used, so the index still holds an earlier one. */
   problem?: string;
   failedChecks?: FailedCheck[];
+}
+
+/** Adds one state's listings. Those with no account, as a bucket's, count for each of the state's `accounts`. */
+export function withChanges(
+  before: Changes | undefined,
+  listings: readonly (Listing & { changedAt: number })[],
+  accounts: readonly string[],
+  now: number,
+): Changes {
+  const changes = new Map(Object.entries(before ?? {}));
+  const unplaced = accounts.length > 0 ? accounts : [''];
+  for (const listing of listings.filter(({ changedAt }) => changedAt > 0)) {
+    for (const service of [serviceOf(listing), serviceName(parseType(listing.type).service)]) {
+      for (const key of (listing.account ? [listing.account] : unplaced).map((account) => `${service} ${account}`))
+        changes.set(key, Math.max(changes.get(key) ?? 0, listing.changedAt));
+    }
+  }
+  const recent = [...changes].filter(([, time]) => now - time < DAY);
+  return Object.fromEntries(recent.sort(([, a], [, b]) => b - a).slice(0, MAX_CHANGES));
+}
+
+/** Whether an entry of a write's service and account has been added, changed or removed since the write. */
+export function hasChangedSince(status: IndexStatus | undefined, write: Write): boolean {
+  const called = serviceName(write.service);
+  return Object.entries(status?.changes ?? {}).some(([key, time]) => {
+    const [service, account] = key.split(' ');
+    // The tagging API writes to every service's resources.
+    const isOfService = service === called || called === 'tagging';
+    return isOfService && (!account || !write.account || account === write.account) && time >= Date.parse(write.time);
+  });
 }

@@ -1,32 +1,37 @@
 import { describeFailure } from '../aws/failure.js';
 import type { Config, StateLocation } from '../config/schema.js';
 import { hash } from '../digest.js';
-import { DriftError } from '../errors.js';
 import { canonical } from '../json.js';
 import { kindsOn } from '../kinds/registry.js';
 import { unique } from '../lists.js';
 import type { Lock } from '../locks/lock.js';
+import type { Alert } from '../notify/alert.js';
 import { isTerraform, sourceOf } from '../sources/registry.js';
 import type { Stored } from '../sources/source.js';
+import { isNamedAsState } from '../state/candidates.js';
+import type { Problem } from '../state/entry.js';
 import { createKeyring } from '../state/keyring.js';
 import { CATALOG_KEY, STATUS_KEY } from '../store/keys.js';
 import { tryUpdate } from '../store/update.js';
-import { MINUTE } from '../time.js';
+import { MINUTE, SECOND } from '../time.js';
+import { attempt, type Checkpoint, deservesRetry } from './attempts.js';
 import { type Catalog, emptyCatalog, noteProblem, problemAlerts } from './catalog.js';
+import { reviewOrphans } from './copies.js';
 import { hearingSubjects, reviewHearing } from './hearing.js';
-import { type IndexContext, indexObject, type Pass, reject, removeState } from './index-object.js';
+import { type IndexContext, type Pass, removeState } from './index-object.js';
 import { followLocks, isStaleLockSubject, locksInTables, lockTableSubjects, tablesInUse } from './locks.js';
+import { LOSS_SUBJECT, reviewLosses } from './losses.js';
+import { OVERLAP_SUBJECT, reviewOverlaps } from './overlaps.js';
 import { awaitsRollout } from './rollout.js';
 import type { IndexStatus } from './status.js';
 import { planSurvey } from './survey-plan.js';
 
 /** Raise it when the same state gives different rows, so that an upgrade reads every state again. */
 const INDEX_REVISION = 4;
-/** Only a state this large could kill the function, so only then is the attempt recorded first. */
-const RISKY_BYTES = 16 * 1024 * 1024;
-const MAX_CRASHES = 3;
 /** Faults that come and go in many places cannot keep the status older than this. */
 const LONGEST_DOUBT = 30 * MINUTE;
+/** What the search for lost entries gets, even after reads have used up the pass. */
+const SEARCH_TIME = 10 * SECOND;
 
 export interface SyncResult {
   read: string[];
@@ -35,8 +40,13 @@ export interface SyncResult {
   problems: number;
 }
 
+interface Found {
+  object: Stored;
+  location: StateLocation;
+}
+
 interface Listed {
-  found: Map<string, { object: Stored; location: StateLocation }>;
+  found: Map<string, Found>;
   /** Locations that could not be listed. What was indexed from them stays. */
   failed: StateLocation[];
   locks: Lock[];
@@ -72,6 +82,9 @@ async function listAll(pass: Pass): Promise<Listed> {
       const { found, locks } = await sourceOf(location.url).list(context, location);
       listed.locks.push(...locks);
       for (const object of found) {
+        // An empty object matters only if it was a state, or is named as one.
+        const isBlank = object.size === 0 && !object.named && !isNamedAsState(object.name);
+        if (isBlank && !catalog.objects[object.name]?.pedigree) continue;
         listed.found.set(object.name, { object, location });
         catalog.objects[object.name] ??= catalog.listed.includes(location.url) ? {} : { backlog: true };
       }
@@ -117,6 +130,7 @@ function reviewLocations({ context, catalog }: Pass, { found, failed }: Listed):
     ...hearingSubjects(context, catalog),
     ...lockTableSubjects(catalog, config.lockTables),
     ...Object.keys(catalog.problems).filter(isStaleLockSubject),
+    ...Object.keys(catalog.problems).filter((one) => one.startsWith(LOSS_SUBJECT) || one.startsWith(OVERLAP_SUBJECT)),
     ...config.states.map(locationSubject),
     ...Object.keys(catalog.objects),
   ]);
@@ -124,36 +138,55 @@ function reviewLocations({ context, catalog }: Pass, { found, failed }: Listed):
   catalog.listed = catalog.listed.filter((url) => config.states.some((location) => location.url === url));
 }
 
+/**
+ * New versions go before retries, which could otherwise use up every pass, and what has killed the function goes last.
+ * A copy is judged after the states in use, and of those the oldest is read first, as it would have been at the time.
+ */
+function inReadingOrder({ objects, problems }: Catalog, some: Found[]): Found[] {
+  const rank = ({ object: { name } }: Found): number =>
+    objects[name]?.crashes ? 3 : objects[name]?.copyOf ? 2 : Number(name in problems);
+  return some.sort((a, b) => rank(a) - rank(b) || (a.object.writtenAt ?? 0) - (b.object.writtenAt ?? 0));
+}
+
 async function indexChanged(
   pass: Pass,
   { found }: Listed,
   deadline: number,
-  record: (hasChanged?: boolean) => Promise<void>,
+  record: Checkpoint,
 ): Promise<Omit<SyncResult, 'problems'>> {
   const { context, catalog } = pass;
   const read: string[] = [];
-  // New versions go before retries, which could otherwise use up every pass.
-  const changed = [...found]
-    .filter(([name, { object }]) => !object.midway && catalog.objects[name]?.etag !== object.etag)
-    .sort(([a], [b]) => Number(a in catalog.problems) - Number(b in catalog.problems));
-  for (const [name, { object, location }] of changed) {
-    if (context.clock() > deadline) return { read, complete: name in catalog.problems };
-    const crashes = catalog.objects[name]?.crashes ?? 0;
-    if (crashes >= MAX_CRASHES) {
-      await reject(
-        pass,
-        object,
-        new DriftError('bad-state', 'indexing it keeps running out of memory or time; split it'),
-      );
-      continue;
+  const isBehind = (object: Stored): boolean => {
+    const known = catalog.objects[object.name];
+    return known !== undefined && (known.etag !== object.etag || deservesRetry(known, object, context.clock()));
+  };
+  /** Gives those that there was no time for. */
+  const readAll = async (isWanted: (object: Stored) => boolean): Promise<Found[]> => {
+    const wanted = [...found.values()].filter(({ object }) => !object.midway && isWanted(object));
+    for (const [n, { object, location }] of inReadingOrder(catalog, wanted).entries()) {
+      if (context.clock() > deadline) return wanted.slice(n);
+      if (await attempt(pass, object, location, record)) read.push(object.name);
     }
-    const isRisky = object.size > RISKY_BYTES;
-    if (isRisky) catalog.objects[name] = { ...catalog.objects[name], crashes: crashes + 1 };
-    await record(isRisky);
-    await indexObject(pass, object, location);
-    read.push(name);
-  }
+    return [];
+  };
+  const isCopy = ({ name }: Stored): boolean => catalog.objects[name]?.copyOf !== undefined;
+  const left = await readAll((object) => isBehind(object) && !isCopy(object));
+  if (left.some(({ object }) => !(object.name in catalog.problems))) return { read, complete: false };
+  reviewOrphans(pass);
+  const copiesLeft = await readAll((object) => isBehind(object) && isCopy(object));
+  if (copiesLeft.some(({ object }) => !catalog.problems[object.name]?.blinding)) return { read, complete: false };
+  // What an earlier release indexed is read once more for its holdings. Its rows are right, so nothing waits for this.
+  await readAll((object) => {
+    const { pedigree } = catalog.objects[object.name] ?? {};
+    const isReadable = !catalog.problems[object.name]?.blinding;
+    return pedigree !== undefined && !pedigree.held && isTerraform(object.name) && isReadable;
+  });
   return { read, complete: true };
+}
+
+function mentionAlerts(mentions: readonly Problem[]): Alert[] {
+  const problems = mentions.map(({ state, message }) => ({ subject: state, message }));
+  return problems.length > 0 ? [{ type: 'problem', risk: 'low', resolved: false, problems }] : [];
 }
 
 /**
@@ -175,12 +208,19 @@ export function sync(context: IndexContext, deadline: number): Promise<SyncResul
   return tryUpdate<Catalog, SyncResult>(context, CATALOG_KEY, async (stored, checkpoint) => {
     const catalog = stored ?? emptyCatalog();
     const problemsBefore = structuredClone(catalog.problems);
-    const pass: Pass = { context, catalog, keyring: createKeyring(aws, config.stateEncryption) };
     const polledAt = clock();
+    const keyring = createKeyring(aws, config.stateEncryption);
+    const pass: Pass = { context, catalog, keyring, polledAt, followsCrash: catalog.unfinished === true, mentions: [] };
+    catalog.unfinished = true;
     await context.digest();
     if (catalog.recipe !== recipeOf(config)) {
       catalog.recipe = recipeOf(config);
       for (const object of Object.values(catalog.objects)) Object.assign(object, { etag: undefined, backlog: true });
+    }
+    if (!catalog.screened) {
+      for (const [name, object] of Object.entries(catalog.objects))
+        if (!object.pedigree && name in catalog.problems) object.etag = undefined;
+      catalog.screened = true;
     }
 
     const known = Object.keys(catalog.objects).length;
@@ -203,6 +243,9 @@ export function sync(context: IndexContext, deadline: number): Promise<SyncResul
       if (!listed.found.has(name) && !isUnlisted(name)) await record().then(() => removeState(pass, name));
     }
     const { read, complete } = await indexChanged(pass, listed, deadline, record);
+    const isWatched = (name: string): boolean => config.states.some((location) => isIn(name, location));
+    await reviewLosses(pass, isWatched, read.length > 0, Math.max(deadline, clock() + SEARCH_TIME));
+    reviewOverlaps(pass);
     followLocks(pass, listed.locks, polledAt, read);
     await reviewHearing(pass);
 
@@ -216,7 +259,7 @@ export function sync(context: IndexContext, deadline: number): Promise<SyncResul
         await table.put<IndexStatus>(STATUS_KEY, {
           value: {
             polledAt,
-            changedAt: catalog.changedAt,
+            changes: catalog.changes,
             locks: catalog.locking?.locks,
             lockTables: tablesInUse(pass),
             unreadable,
@@ -225,7 +268,8 @@ export function sync(context: IndexContext, deadline: number): Promise<SyncResul
         });
       if (!(await awaitsRollout(pass))) await planSurvey(pass);
     }
-    const alerts = problemAlerts(problemsBefore, catalog.problems, clock());
+    const alerts = [...problemAlerts(problemsBefore, catalog.problems, clock()), ...mentionAlerts(pass.mentions)];
+    catalog.unfinished = undefined;
     return { value: catalog, alerts, result: { read, complete, problems: Object.keys(catalog.problems).length } };
   });
 }

@@ -30,19 +30,20 @@ function rowOf<T>(value: T | undefined, isCurrent: boolean, now: number): Row<T>
 
 /**
  * Makes the index hold exactly these entries for a state. `announce` gets the keys of the changed rows once they are
- * all written, and gets them again after a crash. It takes and gives the manifest's receipt.
+ * all written, with the state's listings in them, and gets them again after a crash. It takes and gives the manifest's receipt.
  */
 export function writeState(
   table: Table,
   entries: readonly Entry[],
   revision: Revision,
   receipt: string | undefined,
-  announce: (changed: string[]) => Promise<void>,
+  announce: (changed: string[], listings: IndexedListing[]) => Promise<void>,
 ): Promise<string | undefined> {
   const { state, digest, now } = revision;
   const { claims, listings } = rowsOf(entries, revision);
   return forChangedRows(table, { state, rows: [...claims, ...listings], digest, receipt }, async (changed) => {
     const byPrefix = groupBy(changed, (key) => splitKey(key)[0]);
+    const own: IndexedListing[] = [];
     // Intent first, so that a write is never led to a resource that is not there yet.
     await table.rewrite<Intent>(byPrefix.get('intent') ?? [], (key, before) => {
       const intent = reviseIntent(before, claims.get(key) ?? [], revision);
@@ -50,12 +51,13 @@ export function writeState(
     });
     await table.rewrite<IndexedListing[]>(byPrefix.get('name') ?? [], (key, before = []) => {
       const after = reviseListings(before, listings.get(key) ?? [], revision);
+      for (const listing of after) if (listing.state === state) own.push(listing);
       return rowOf(
         after.length > 0 ? after : undefined,
         after.some(({ left }) => !left),
         now,
       );
     });
-    await announce(changed);
+    await announce(changed, own);
   });
 }

@@ -1,7 +1,7 @@
 import { parseS3Uri } from '../aws/s3-objects.js';
 import { unique } from '../lists.js';
 import type { State } from '../state/entry.js';
-import { pedigreeOf, supersededBy } from '../state/lineage.js';
+import { pedigreeOf, shareLineage, supersededBy } from '../state/lineage.js';
 import { literalGlob } from './patterns.js';
 
 const BACKUP_NAME = /(^|[^a-z])(backups?|bak|old|archived?|archives|copy|snapshots?)([^a-z]|$)/i;
@@ -16,7 +16,8 @@ export function sortOutCopies(states: readonly State[], copies: readonly State[]
   const live = new Map(states.map((state) => [state.name, state]));
   for (const copy of copies) {
     const used = live.get(supersededBy(pedigreeOf(copy), pedigrees)?.name ?? '');
-    if (used?.serial !== copy.serial || !isNamedAsBackup(used.name) || isNamedAsBackup(copy.name)) continue;
+    if (!used || !shareLineage(used, copy) || used.serial !== copy.serial) continue;
+    if (!isNamedAsBackup(used.name) || isNamedAsBackup(copy.name)) continue;
     live.delete(used.name);
     live.set(copy.name, copy);
   }

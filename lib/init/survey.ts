@@ -7,6 +7,7 @@ import { groupBy } from '../lists.js';
 import { locationHolds } from '../state/bucket.js';
 import type { Problem, State } from '../state/entry.js';
 import { createKeyring, type Keyring } from '../state/keyring.js';
+import { shareLineage } from '../state/lineage.js';
 import { readStates } from '../state/sources.js';
 import { exclusionsFor, sortOutCopies } from './backups.js';
 import { DEFAULT_WORKSPACE_PREFIX, outsideWorkspace } from './pairing.js';
@@ -24,6 +25,8 @@ export interface Survey {
   states: State[];
   backups: string[];
   unreadable: Problem[];
+  /** What is worth a warning, and does not keep the config from being complete. */
+  remarks?: Problem[];
   /** Whether OpenTofu has encrypted any state, even one that the user's own keys opened. */
   isEncrypted: boolean;
 }
@@ -93,7 +96,12 @@ export async function surveyStates(
       exclude: exclusionsFor(within(location, backups), others),
     };
   });
-  return { locations, states: sorted.live, backups, unreadable: read.problems, isEncrypted };
+  // Which of two lineages is in use is judged by their times alone, so people should see it before it is excluded.
+  const leftBehind = read.copies.filter(
+    ({ copy }) => backups.includes(copy.name) && !sorted.live.some((state) => shareLineage(state, copy)),
+  );
+  const remarks = [...leftBehind, ...read.overlaps, ...read.passedOver];
+  return { locations, states: sorted.live, backups, unreadable: read.problems, remarks, isEncrypted };
 }
 
 /** The names of the workspaces under a location's prefix. */

@@ -26,6 +26,8 @@ export interface Stored {
   /** Changes whenever what it says does. */
   etag: string;
   size: number;
+  /** Where the listing shows it. */
+  writtenAt?: number;
   /** Its location names it, so anything but a state is an error. */
   named: boolean;
   /** It says nothing that can be relied on until a deployment ends. What was read of it before stays. */

@@ -15,6 +15,7 @@ export const terraform: IntentSource = {
       name: uriOf(object),
       etag: object.etag,
       size: object.size,
+      writtenAt: object.writtenAt,
       named: object.key === parseS3Uri(location.url).key,
       read: (options: Parameters<typeof fetchState>[2]) => fetchState(aws, object, options),
     }));

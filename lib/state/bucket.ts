@@ -7,7 +7,7 @@ import { uniqueBy } from '../lists.js';
 import type { Lock } from '../locks/lock.js';
 import type { FetchedState } from '../sources/source.js';
 import { mayBeState } from './candidates.js';
-import { type ParseOptions, parseState, readStateBytes, refuseOversize } from './parse.js';
+import { HEAD_BYTES, type ParseOptions, parseState, readStateBytes, screen } from './parse.js';
 
 export const LOCK_SUFFIX = '.tflock';
 export const NO_STATE = 'no Terraform or OpenTofu state was found there; check the name and the prefix';
@@ -40,9 +40,7 @@ export async function listLocation(aws: Aws, location: StateLocation): Promise<L
   const holds = locationHolds(location);
   const isNamed = (object: S3Object): boolean => object.key === key && !key.endsWith('/');
   return {
-    candidates: objects.filter(
-      (object) => isNamed(object) || (holds(object.key) && mayBeState(object.key, object.size)),
-    ),
+    candidates: objects.filter((object) => isNamed(object) || (holds(object.key) && mayBeState(object.key))),
     locks: objects
       .filter((object) => object.key.endsWith(LOCK_SUFFIX) && holds(object.key.slice(0, -LOCK_SUFFIX.length)))
       .map(lockOf),
@@ -50,7 +48,10 @@ export async function listLocation(aws: Aws, location: StateLocation): Promise<L
 }
 
 export async function fetchState(aws: Aws, object: S3Object, options: ParseOptions): Promise<FetchedState> {
-  refuseOversize(object.size);
+  await screen(object.size, async () => {
+    const head = await openObject(aws, object, HEAD_BYTES);
+    return calling('s3:GetObject', () => readStateBytes(head.body));
+  });
   const { body, etag, writtenAt } = await openObject(aws, object);
   const bytes = await calling('s3:GetObject', () => readStateBytes(body));
   return { ...(await parseState(uriOf(object), bytes, options)), etag, writtenAt };

@@ -44,6 +44,8 @@ export interface State {
   name: string;
   lineage?: string;
   serial: number;
+  /** When its object or file was written, where that is known. */
+  writtenAt?: number;
   entries: Entry[];
   /** Absent where none failed. */
   failedChecks?: FailedCheck[];

@@ -1,38 +1,89 @@
-import { hash } from '../digest.js';
+import { isTerraform } from '../sources/registry.js';
 import type { State } from './entry.js';
+import { commonTo, type Holdings, holdingsOf, keysOf, rivalsIn } from './holdings.js';
 
 /** What it takes to tell a state from a copy of it. */
 export interface Pedigree {
   name: string;
   lineage?: string;
   serial: number;
-  /** Hashes of a few entries, chosen alike in every state, to see whether two states hold the same things. */
-  sample: string[];
+  /** By the clock of whatever stores it. */
+  writtenAt?: number;
+  /** When a poll first met this version, by the responder's clock. Absent if it was there before the responder. */
+  seenAt?: number;
+  holdings: Holdings;
 }
 
-export function pedigreeOf({ name, lineage, serial, entries }: State): Pedigree {
-  const hashes = entries.map(({ type, id, account }) => hash(`${type}/${id}/${account}`).slice(0, 8));
-  return { name, lineage, serial, sample: hashes.sort().slice(0, 8) };
+/** What the polls saw of two states: nothing, one of them arriving, or both in use side by side. */
+export type History = 'none' | 'arrived' | 'apart';
+
+/** Fewer shared resources than this may well have been imported twice. */
+const SEVERAL = 3;
+
+/** A CloudFormation stack leaves no copies, so it holds nothing here. */
+export function pedigreeOf({ name, lineage, serial, writtenAt, entries }: State): Pedigree {
+  return { name, lineage, serial, writtenAt, holdings: holdingsOf(isTerraform(name) ? entries : []) };
 }
 
-/** A shared lineage alone is not enough: people start new states by copying old ones. */
-function areTwins(a: Pedigree, b: Pedigree): boolean {
-  const isSameLineage = a.lineage !== undefined && a.lineage === b.lineage;
-  return a.name !== b.name && isSameLineage && a.sample.some((entry) => b.sample.includes(entry));
+export function shareLineage(a: { lineage?: string }, b: { lineage?: string }): boolean {
+  return a.lineage !== undefined && a.lineage === b.lineage;
 }
 
-/** A state that this one is a copy of, or that is a copy of it. */
+function sizeOf({ holdings }: Pedigree): number {
+  return keysOf(holdings).length;
+}
+
+/** S3's times are whole seconds. Where nothing else tells, a new key starts the serial again, and states tend to grow. */
+export function newestFirst(a: Pedigree, b: Pedigree): number {
+  const byAge = shareLineage(a, b)
+    ? b.serial - a.serial
+    : (b.writtenAt ?? 0) - (a.writtenAt ?? 0) ||
+      (b.seenAt ?? 0) - (a.seenAt ?? 0) ||
+      a.serial - b.serial ||
+      sizeOf(b) - sizeOf(a);
+  return byAge || a.name.length - b.name.length || (a.name < b.name ? -1 : 1);
+}
+
+export function holdTheSame(a: Pedigree, b: Pedigree): boolean {
+  return sizeOf(a) === sizeOf(b) && commonTo(a.holdings, b.holdings).all === sizeOf(a);
+}
+
+/** Nothing that only a copy holds is watched, so in doubt two states are not copies. */
+export function isCopyOf(older: Pedigree, newer: Pedigree, history: History = 'none'): boolean {
+  const { all, mains, inPlace } = commonTo(older.holdings, newer.holdings);
+  if (all === 0 || older.name === newer.name || newestFirst(newer, older) > 0) return false;
+  const size = sizeOf(older);
+  // A shared lineage alone is not enough: people start new states by copying old ones.
+  if (shareLineage(older, newer)) return mains > 0 ? all * 2 >= size : all === size;
+  if (mains === 0) return false;
+  if (holdTheSame(older, newer)) return true;
+  if (history === 'apart') return false;
+  if (all === size) return inPlace === mains || mains >= SEVERAL;
+  // A state that arrives with only some of another's resources, or has none of its own, is being split off.
+  const hasMovedOn = history === 'none' && newer.serial > 1 && sizeOf(newer) > all;
+  return hasMovedOn && inPlace >= SEVERAL && all * 3 >= size * 2 && rivalsIn(older.holdings, newer.holdings) * 5 <= all;
+}
+
+/** A state that this one may be a copy of, or that may be a copy of it. */
 export function twinOf(state: Pedigree, others: readonly Pedigree[]): Pedigree | undefined {
-  return others.find((other) => areTwins(state, other));
+  const isRelated = (other: Pedigree): boolean =>
+    shareLineage(state, other) && commonTo(state.holdings, other.holdings).mains > 0;
+  return others.find(
+    (other) => other.name !== state.name && (isRelated(other) || isCopyOf(state, other) || isCopyOf(other, state)),
+  );
 }
 
 /** The newer state that this one is a copy of, if any. */
 export function supersededBy(state: Pedigree, others: readonly Pedigree[]): Pedigree | undefined {
-  const byRank = (a: Pedigree, b: Pedigree): number =>
-    b.serial - a.serial || a.name.length - b.name.length || (a.name < b.name ? -1 : 1);
-  return others.filter((other) => areTwins(state, other) && byRank(other, state) < 0).sort(byRank)[0];
+  return others.filter((other) => isCopyOf(state, other)).sort(newestFirst)[0];
 }
 
-export function conflictMessage(winner: Pedigree): string {
-  return `conflict: it shares its lineage with ${winner.name}, which is used in its place; move it or exclude it`;
+export function conflictMessage(copy: { lineage?: string }, winner: { name: string; lineage?: string }): string {
+  return shareLineage(copy, winner)
+    ? `conflict: it shares its lineage with ${winner.name}, which is used in its place; move it or exclude it`
+    : `conflict: it looks like an older copy of ${winner.name}, which is used in its place; move it or exclude it`;
+}
+
+export function overlapMessage(other: string, count: number): string {
+  return `conflict: ${other} also holds ${count} of its resources, so an apply of either can undo the other's. Both are watched; leave each resource in one state, or exclude the one that is out of use`;
 }

@@ -2,6 +2,7 @@ import type { Readable } from 'node:stream';
 import { DriftError } from '../errors.js';
 import { isObject, type JsonObject, parseJson, textOf } from '../json.js';
 import { decode } from '../text.js';
+import { GarbledError } from './candidates.js';
 import { failedChecksIn } from './checks.js';
 import { withCompanions } from './companions.js';
 import { decrypt, isEncrypted } from './encryption.js';
@@ -12,6 +13,10 @@ import { placer } from './place.js';
 import { HIDDEN, holdsSecret, secretAttributesOf } from './secrets.js';
 
 const MAX_STATE_BYTES = 256 * 1024 * 1024;
+const OVERSIZE = 'is larger than the limit of 256 MiB';
+/** Reading more than this takes time and memory that may run out. */
+export const LARGE_BYTES = 16 * 1024 * 1024;
+export const HEAD_BYTES = 8 * 1024;
 
 export interface ParseOptions {
   keyring: Keyring;
@@ -20,8 +25,28 @@ export interface ParseOptions {
   place?: Place;
 }
 
-export function refuseOversize(bytes: number): void {
-  if (bytes > MAX_STATE_BYTES) throw new DriftError('bad-state', 'it is larger than the limit of 256 MiB; split it');
+function refuseOversize(bytes: number): void {
+  if (bytes > MAX_STATE_BYTES) throw new DriftError('bad-state', `it ${OVERSIZE}; split it`);
+}
+
+/** One common word, such as `serial`, is not enough: other JSON has those too. */
+function startsAsState(text: string): boolean {
+  const head = text.slice(0, HEAD_BYTES);
+  if (!/^\s*\{/.test(head) || head.includes('"planned_values"')) return false;
+  const signs = [/"version"\s*:\s*[34]\b/, /"serial"/, /"lineage"/, /"(resources|modules|outputs)"/];
+  const isPlain = /"(terraform_version|encrypted_data|root_module)"|"mode"\s*:\s*"managed"/.test(head);
+  return isPlain || signs.filter((sign) => sign.test(head)).length > 1;
+}
+
+/** Throws for a file that need not be read whole: an empty one, a large one that starts as no state does, or one past the limit. */
+export async function screen(size: number, readHead: () => Promise<Uint8Array>): Promise<void> {
+  if (size === 0) throw new DriftError('not-a-state', 'it is empty');
+  if (size <= LARGE_BYTES) return;
+  const head = decode(await readHead());
+  if (head.trim() === '' || startsAsState(head)) return refuseOversize(size);
+  const besides = size > MAX_STATE_BYTES ? `, and ${OVERSIZE}` : '';
+  const message = `it does not start as a Terraform or OpenTofu state does${besides}`;
+  throw /^\s*[[{]/.test(head) ? new DriftError('not-a-state', message) : new GarbledError(message);
 }
 
 export async function readStateBytes(stream: Readable): Promise<Buffer> {
@@ -40,9 +65,9 @@ function parseDocument(bytes: Uint8Array): JsonObject {
   if (text.trim() === '') throw new DriftError('not-a-state', 'it is empty');
   const parsed = parseJson(text);
   if (parsed.ok && isObject(parsed.value)) return parsed.value;
-  const startsAsState = /^\s*\{[\s\S]*"(terraform_version|lineage|serial)"/.test(text.slice(0, 1000));
   if (parsed.ok) throw new DriftError('not-a-state', 'it is JSON, but not a Terraform or OpenTofu state');
-  throw new DriftError(startsAsState ? 'bad-state' : 'not-a-state', `it ${parsed.fault}`);
+  const message = `it ${parsed.fault}`;
+  throw startsAsState(text) ? new DriftError('bad-state', message) : new GarbledError(message);
 }
 
 function toEntries(instances: Instance[], options: ParseOptions): Entry[] {

@@ -8,22 +8,22 @@ import { DriftError, fileFault } from '../errors.js';
 import { filesBelow } from '../folders.js';
 import { sourceOf } from '../sources/registry.js';
 import { type Access, MIDWAY } from '../sources/source.js';
-import { isBystander, mayBeState } from './candidates.js';
+import { isBystander, isNamedAsState, mayBeState, passedOverMessage } from './candidates.js';
+import { type Conflicts, conflictsAmong } from './conflicts.js';
 import type { Problem, State } from './entry.js';
-import { conflictMessage, pedigreeOf, supersededBy } from './lineage.js';
-import { type ParseOptions, parseState, readStateBytes, refuseOversize } from './parse.js';
+import { HEAD_BYTES, type ParseOptions, parseState, readStateBytes, screen } from './parse.js';
 
 export interface ReadOptions extends ParseOptions, Access {
   stdin: Readable;
   onProgress(done: number, total: number): void;
 }
 
-export interface StatesRead {
+export interface StatesRead extends Conflicts {
   states: State[];
   /** States that could not be read. */
   problems: Problem[];
-  /** Copies of other states. They are readable, but are not intent. */
-  copies: (Problem & { copy: State })[];
+  /** Files that are named as states, and are empty or something else. */
+  passedOver: Problem[];
 }
 
 interface Candidate {
@@ -31,6 +31,17 @@ interface Candidate {
   /** Asked for by name, so anything but a state is an error. */
   named: boolean;
   read(): Promise<State>;
+}
+
+async function readLocal(name: string, options: ReadOptions): Promise<State> {
+  const file = name === '-' ? undefined : await stat(name);
+  // A pipe gives no size beforehand, so it is measured as it is read. What comes through one is the newest there is.
+  if (!file?.isFile()) {
+    const bytes = await readStateBytes(file ? createReadStream(name) : options.stdin);
+    return { ...(await parseState(name, bytes, options)), writtenAt: Number.MAX_SAFE_INTEGER };
+  }
+  await screen(file.size, () => readStateBytes(createReadStream(name, { end: HEAD_BYTES - 1 })));
+  return { ...(await parseState(name, await readFile(name), options)), writtenAt: file.mtimeMs };
 }
 
 async function candidatesIn(source: string | StateLocation, options: ReadOptions): Promise<Candidate[]> {
@@ -43,21 +54,9 @@ async function candidatesIn(source: string | StateLocation, options: ReadOptions
       read: () => (midway ? Promise.reject(new DriftError('busy', MIDWAY)) : read({ ...options, place })),
     }));
   }
-  const local = (name: string, size: number, named: boolean): Candidate => ({
-    name,
-    named,
-    async read() {
-      refuseOversize(size);
-      // A pipe gives no size beforehand, so it is measured as it is read.
-      const bytes = size > 0 ? readFile(name) : readStateBytes(name === '-' ? options.stdin : createReadStream(name));
-      return parseState(name, await bytes, options);
-    },
-  });
-  if (source === '-') return [local(source, 0, true)];
-  const found = await stat(source);
-  if (!found.isDirectory()) return [local(source, found.isFile() ? found.size : 0, true)];
-  const files = (await filesBelow(source)).filter(({ path, size }) => mayBeState(path, size));
-  return files.map(({ path, size }) => local(path, size, false));
+  const local = (name: string, named: boolean): Candidate => ({ name, named, read: () => readLocal(name, options) });
+  if (source === '-' || !(await stat(source)).isDirectory()) return [local(source, true)];
+  return (await filesBelow(source)).flatMap(({ path }) => (mayBeState(path) ? local(path, false) : []));
 }
 
 /** Reads files, folders, `-` and locations. One bad state does not stop the others. */
@@ -67,6 +66,7 @@ export async function readStates(
 ): Promise<StatesRead> {
   const states: State[] = [];
   const problems: Problem[] = [];
+  const passedOver: Problem[] = [];
   const seen = new Set<string>();
   const limit = pLimit(4);
   let done = 0;
@@ -84,7 +84,9 @@ export async function readStates(
       try {
         return await read();
       } catch (error) {
-        return !named && isBystander(name, error) ? undefined : { state: name, message: fileFault(error) };
+        if (named || !isBystander(name, error)) return { state: name, message: fileFault(error) };
+        if (isNamedAsState(name)) passedOver.push({ state: name, message: passedOverMessage(fileFault(error)) });
+        return undefined;
       } finally {
         options.onProgress(++done, seen.size);
       }
@@ -96,10 +98,7 @@ export async function readStates(
     if (fresh.length === candidates.length && !outcomes.some(Boolean))
       problems.push({ state: label, message: sourceOf(label).nothingFound });
   }
-  const pedigrees = states.length > 1 ? states.map(pedigreeOf) : [];
-  const copies = states.flatMap((copy, n) => {
-    const winner = pedigrees[n] && supersededBy(pedigrees[n], pedigrees);
-    return winner ? [{ state: copy.name, message: conflictMessage(winner), copy }] : [];
-  });
-  return { states: states.filter((state) => !copies.some(({ copy }) => copy === state)), problems, copies };
+  const { copies, overlaps } = conflictsAmong(states);
+  const inUse = states.filter((state) => !copies.some(({ copy }) => copy === state));
+  return { states: inUse, problems, passedOver, copies, overlaps };
 }

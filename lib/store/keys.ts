@@ -33,7 +33,14 @@ export const REVERT_PREFIXES = ['revert', 'breaker'] as const;
 export const PAUSE_KEY = 'paused';
 
 type Prefix =
-  (typeof RESPOND_PREFIXES | typeof REVERT_PREFIXES)[number] | 'intent' | 'name' | 'state' | 'manifest' | 'page';
+  | (typeof RESPOND_PREFIXES | typeof REVERT_PREFIXES)[number]
+  | 'intent'
+  | 'name'
+  | 'state'
+  | 'manifest'
+  | 'page'
+  | 'holdings'
+  | 'lost';
 
 export function rowKey(prefix: Prefix, ...parts: (string | number | undefined)[]): string {
   return `${prefix}#${parts.map((part) => part ?? '').join('#')}`;

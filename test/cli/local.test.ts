@@ -45,13 +45,9 @@ describe('inventory', () => {
   });
 
   test('reads each state in a folder once, passes over the rest, and goes on past a damaged one', async () => {
-    for (const name of [
-      'a/terraform.tfstate',
-      'a/terraform.tfstate.backup',
-      'a/.terraform/terraform.tfstate',
-      'b/plain',
-    ])
+    for (const name of ['a/terraform.tfstate', 'a/terraform.tfstate.backup', 'a/.terraform/terraform.tfstate'])
       file(`tree/${name}`, stateFile(ENTRIES));
+    file('tree/b/plain', stateFile(ENTRIES).replace(/orders|app/g, 'other_$&'));
     file('tree/package.json', { version: '1.0.0' });
     file('tree/c/cut.tfstate', stateFile(ENTRIES).slice(0, 200));
     const { code, json, stderr } = await command(['inventory', '--state', 'tree', '--state', 'tree/b/plain', '--json']);

@@ -99,6 +99,7 @@ describe('reverting', () => {
         'catalog',
         'catalog#*',
         'health#*',
+        'survey#*',
       ],
       ['consent#*', 'window#*', 'request#*', 'sweep#requests'],
       ['paused'],

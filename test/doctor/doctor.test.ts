@@ -519,6 +519,23 @@ describe('a deployed stack', () => {
     );
     expect(allowed).toEqual(['SendMessage RevertQueue']);
   });
+
+  test('has a lost state, a lasting overlap and a stale lock named', async () => {
+    const [lost, importer] = ['lost', 'importer'].map((name) => new Sketch(emulator, `${name}.tfstate`));
+    await Promise.all([lost.role('lost'), importer.role('importer')]);
+    importer.set('aws_security_group.imported', state.entries['aws_security_group.late']);
+    await Promise.all([lost.save(), importer.save(), putState('importer.tfstate.tflock', '{}')]);
+    await lab.runner.advance(MINUTE);
+    await aws(S3).deleteObject({ Bucket: STATE_BUCKET, Key: lost.key });
+    await lab.runner.advance(200 * MINUTE, 100 * MINUTE);
+    const finished = await doctor();
+    const checks = finished.json().checks.filter(({ topic }) => topic === 'states');
+    expectFaults({ ...finished, json: () => ({ ...finished.json(), checks }) }, [
+      ['state-lost', 'lost.tfstate'],
+      ['state-overlap', 'importer.tfstate'],
+      ['lock-stale', 'importer.tfstate'],
+    ]);
+  });
 });
 
 test('every fault that doctor knows has been staged', () => {

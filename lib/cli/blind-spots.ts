@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Aws } from '../aws/clients.js';
+import { calling } from '../aws/failure.js';
+import type { Parts } from '../doctor/parts.js';
+import { lettersIn } from '../doctor/redrive.js';
+import { deadLetterQueues } from '../doctor/upkeep.js';
+import { messageOf } from '../errors.js';
+import type { Catalog } from '../indexing/catalog.js';
+import type { IndexStatus } from '../indexing/status.js';
+import type { Survey } from '../indexing/survey-plan.js';
+import type { Problem } from '../state/entry.js';
+import { CATALOG_KEY, STATUS_KEY } from '../store/keys.js';
+import type { Table } from '../store/table.js';
+import type { Guarded } from '../store/update.js';
+import { counted } from '../text.js';
+import { HOUR, iso, SECOND } from '../time.js';
+import type { Installation } from './installation.js';
+import type { Command } from './states.js';
+
+/** The dead-letter queues that writes can end up in. */
+const HOLDING_WRITES = ['RespondDeadLetters', 'Undelivered', 'GlobalUndelivered'];
+/** A second apart. The timer's own tasks pass through a healthy queue in less. */
+const LOOKS = 5;
+
+async function firstChecks(table: Table, { objects, problems, unsurveyed, surveys = [] }: Catalog): Promise<string[]> {
+  const unread = Object.keys(objects).filter((name) => objects[name]?.backlog && !problems[name]);
+  const waiting = new Set([...unread, ...unsurveyed]).size;
+  const rows = await calling('dynamodb:BatchGetItem', () => table.getMany<Guarded<Survey>>(surveys));
+  const running = [...rows.values()].reduce((sum, { content }) => sum + (content?.summary.states ?? 0), 0);
+  return waiting + running > 0 ? [`the first checks of ${counted(waiting + running, 'state')} are not finished`] : [];
+}
+
+async function inIndex(table: Table, now: number): Promise<string[]> {
+  const rows = await calling('dynamodb:BatchGetItem', () => table.getMany<unknown>([STATUS_KEY, CATALOG_KEY]));
+  const status = rows.get(STATUS_KEY) as IndexStatus | undefined;
+  const catalog = (rows.get(CATALOG_KEY) as Guarded<Catalog> | undefined)?.content;
+  if (!status || !catalog) return ['the stack has not finished indexing the states'];
+  return [
+    ...(status.unreadable > 0
+      ? [`the stack cannot read ${counted(status.unreadable, 'state or location', 'states or locations')}`]
+      : []),
+    ...(now - status.polledAt > HOUR ? [`the stack has not looked at the states since ${iso(status.polledAt)}`] : []),
+    ...Object.entries(catalog.losses ?? {}).map(
+      ([name, { how }]) => `${name} was ${how}, and resources that it held are no longer watched`,
+    ),
+    ...(await firstChecks(table, catalog)),
+  ];
+}
+
+/** It asks SQS, since a function that is down can say nothing. A message that failed and awaits its next try counts too. */
+async function inQueue(aws: Aws, { probeQueue, queues }: Parts): Promise<string[]> {
+  const queue = { id: 'RespondQueue', url: probeQueue.replace(/[^/]+$/, queues.RespondQueue?.split(':').at(-1) ?? '') };
+  let waiting = await lettersIn(aws, queue);
+  for (let look = 1; waiting > 0 && look < LOOKS; look++) {
+    await sleep(SECOND);
+    waiting = await lettersIn(aws, queue);
+  }
+  return waiting > 0 ? [`the stack has a backlog of ${counted(waiting, 'message')} in its queue`] : [];
+}
+
+async function inDeadLetters(aws: Aws, { probeQueue, deadLetters }: Parts): Promise<string[]> {
+  const queues = deadLetterQueues(probeQueue, deadLetters).filter(({ id }) => HOLDING_WRITES.includes(id));
+  const letters = (await Promise.all(queues.map((queue) => lettersIn(aws, queue)))).reduce((a, b) => a + b, 0);
+  return letters > 0
+    ? [`the stack has a backlog of ${counted(letters, 'dead letter')}; run \`drift-responder redrive\``]
+    : [];
+}
+
+/** Warns of each reason why the stack may not know of all that differs. Call it before the findings are read. */
+export async function warnOfBlindSpots(
+  { table, parts }: Installation,
+  stack: string,
+  { aws, terminal }: Command,
+): Promise<Problem[]> {
+  const orUnknown = (what: string, look: Promise<string[]>): Promise<string[]> =>
+    look.catch((error: unknown) => [`${what} could not be looked at: ${messageOf(error)}`]);
+  const found = await Promise.all([
+    orUnknown("the stack's index", inIndex(table, Date.now())),
+    parts ? orUnknown("the stack's queue", inQueue(aws, parts)) : [],
+    parts ? orUnknown("the stack's dead letters", inDeadLetters(aws, parts)) : [],
+  ]);
+  for (const message of found.flat()) terminal.warn(`the list may be incomplete: ${message}`);
+  return found.flat().map((message) => ({ state: stack, message }));
+}
