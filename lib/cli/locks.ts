@@ -19,7 +19,8 @@ export async function locksOn(
   { sources, config }: Pick<LoadedStates, 'sources' | 'config'>,
 ): Promise<Lock[] | Hold> {
   const states = inBuckets(sources.filter((source) => typeof source !== 'string'));
-  const locks = states.length > 0 ? await locksInTables({ aws, config: { ...config, states } }, names, true) : [];
+  const locks =
+    states.length > 0 ? await locksInTables({ aws, config: { ...config, states } }, names, { isApproved: true }) : [];
   if ('code' in locks) return locks;
   for (const location of states) locks.push(...(await listLocation(aws, location)).locks);
   const local = names.filter((name) => !name.startsWith('s3://') && isLockedLocally(name));

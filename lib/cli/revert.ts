@@ -1,5 +1,6 @@
 import type { Aws } from '../aws/clients.js';
 import { fingerprintOf } from '../drift/compare.js';
+import { withKnownInline } from '../drift/inline.js';
 import { NOTHING_COMPARED } from '../drift/observe.js';
 import { newWatch, type Tracked, type Watch } from '../drift/watch.js';
 import { DriftError } from '../errors.js';
@@ -36,7 +37,7 @@ const PROOF_DELAYS = [1, 2, 4, 8, 15].map((seconds) => seconds * SECOND);
 
 interface Prepared {
   result: RevertResult;
-  parts: { draft: Draft; watch?: Watch; plan: RequestedPlan; chosen: Tracked[] }[];
+  parts: { draft: Draft; watch?: Watch; plan: RequestedPlan; chosen: Tracked[]; halves: Tracked[][] }[];
 }
 
 /** All that a plan is made from, read at one moment. */
@@ -114,7 +115,13 @@ async function prepare(
   const parts: Prepared['parts'] = [];
   for (const { resource, claims, isMain } of resources) {
     const own = claims.find(({ state, address: at }) => state === entry.state && at === address);
-    const draft = await draftFor(resource, claims, workplace, isMain ? undefined : Object.keys(own?.settings ?? {}));
+    const watch = await stack.watchOf(resource);
+    const draft = await draftFor(
+      resource,
+      withKnownInline(claims, watch?.inline),
+      workplace,
+      isMain ? undefined : Object.keys(own?.settings ?? {}),
+    );
     const { failed, read, deleted } = draft.observation;
     const reason = failed[0]?.reason ?? (read.length > 0 || deleted ? undefined : NOTHING_COMPARED);
     if (reason) return refused(refusal('unchecked', `The resource could not be read: ${reason}.`));
@@ -124,11 +131,11 @@ async function prepare(
       unconfirmed: flags.unconfirmed === true,
       delegated: flags.delegated === true,
       inState: flags.inState === true,
-      watch: await stack.watchOf(resource),
+      watch,
       windows: stack.windows,
       now: Date.now(),
     };
-    parts.push({ draft, watch: wishes.watch, ...(await planOnRequest(draft, wishes)) });
+    parts.push({ draft, watch, ...(await planOnRequest(draft, wishes)) });
   }
   const all = <K extends keyof RequestedPlan>(key: K): RequestedPlan[K] =>
     parts.flatMap(({ plan }) => plan[key] as unknown[]) as RequestedPlan[K];
@@ -152,9 +159,9 @@ function fingerprint({ result, parts }: Prepared): string {
 
 async function carryOut({ result, parts }: Prepared, { digest }: Workplace): Promise<RevertResult> {
   let steps: RevertResult['steps'] = result.steps;
-  for (const { draft, plan, chosen } of parts) {
+  for (const { draft, plan, chosen, halves } of parts) {
     const earlier = steps;
-    const failure = await takeSteps(draft, plan.steps, async (standing) => {
+    const failure = await takeSteps(draft, { steps: plan.steps, halves }, async (standing) => {
       steps = earlier.map((step) => (standing.includes(step) ? { ...step, done: true } : step));
     });
     const reason = failure?.reason ?? (await prove(draft.target.aws, digest, goalOf(draft, chosen), PROOF_DELAYS));

@@ -19,6 +19,10 @@ export function isDirect(heard: HeardWrite | undefined): boolean {
   return heard !== undefined && !heard.byDeployer && !mayBeApply(heard.write.actor);
 }
 
+export function isApplys({ write, byDeployer }: HeardWrite): boolean {
+  return byDeployer || write.actor.origin === 'iac';
+}
+
 /** Writes that can touch the setting, and that came between the reads that bound the difference's start. */
 export function possibleCauses(
   { setting, firstSeen, absentAt = 0, spent }: Tracked,

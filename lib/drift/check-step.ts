@@ -49,9 +49,11 @@ export function checkSwitchedOff(watch: Watch, now: number): CheckStep {
 
 /** Who made each difference, and what was accepted, are kept in case its state comes back. */
 function stopWatching(watch: Watch, closed: Transition, now: number): CheckStep {
-  const { resource, writes, differences, corrections } = watch;
+  const { resource, writes, differences, corrections, inline } = watch;
   // A resource that is made again under the same name starts afresh.
-  const past = differences.some(({ setting }) => setting === EXISTENCE) ? {} : { writes, differences, corrections };
+  const past = differences.some(({ setting }) => setting === EXISTENCE)
+    ? {}
+    : { writes, differences, corrections, inline };
   const dormant = { ...newWatch(resource), ...past, finding: closed.finding };
   const step = finish(dormant, closed.news ? 'closed' : 'not-managed', alertsFor(closed));
   const isWorthKeeping = closed.finding !== undefined || dormant.differences.length > 0;

@@ -121,7 +121,7 @@ async function compareWatch(
   });
   // What was kept only to be told ends at the next look.
   const ending = tracking.corrections.flatMap(({ setting, untilReported }) =>
-    untilReported && waits.length === 0 ? { at: now + MINUTE, setting } : [],
+    untilReported && waits.length === 0 && fresh.includes(setting) ? { at: now + MINUTE, setting } : [],
   );
   const compared: Watch = {
     ...watch,

@@ -48,11 +48,8 @@ export interface Correction {
   /** What was live when it was made. */
   live?: Item;
   entry: EntryRef;
-  /**
-   * `absorbed`: a refresh copied drift into state. `released`: a part was destroyed, and its parent's copy is stale.
-   * `inline`: an apply added it to a parent that has items of its own beside its parts.
-   */
-  reason: 'absorbed' | 'released' | 'inline';
+  /** `absorbed`: a refresh copied drift into state. `released`: a part was destroyed, and its parent's copy is stale. */
+  reason: 'absorbed' | 'released';
   since: number;
   mayBeInCode?: true;
   /** Agreement would have ended it, had anyone been told of it first. */

@@ -1,5 +1,6 @@
 import type { Claim } from '../indexing/claims.js';
 import type { Item, Kind } from '../kinds/kind.js';
+import { unique } from '../lists.js';
 import type { Risk } from '../risk.js';
 import { mayShare } from '../state/entry.js';
 
@@ -78,5 +79,23 @@ export function withInline(kind: Kind, claims: readonly Claim[], before: readonl
       return keys ? [[name, keys]] : [];
     });
     return { ...claim, inline: known.length > 0 ? Object.fromEntries(known) : undefined };
+  });
+}
+
+/** The keys of the items that a parent with parts lists, and that they do not declare. Undefined where it has no parts. */
+export function undeclaredKeys(name: string, claims: readonly Claim[]): string[] | undefined {
+  const parent = claims.find(({ main, exact }) => main && !exact);
+  const parts = parent ? partsBeside(parent, name, claims) : [];
+  const declared = keysIn(parts, name);
+  return parent && parts.length > 0 ? keysIn([parent], name).filter((key) => !declared.includes(key)) : undefined;
+}
+
+/** Adds what a watch has learnt to what the claims say. */
+export function withKnownInline(claims: readonly Claim[], known: Claim['inline'] = {}): Claim[] {
+  const learnt = Object.entries(known).filter(([name]) => undeclaredKeys(name, claims));
+  return claims.map((claim) => {
+    if (!claim.main || claim.exact || learnt.length === 0) return claim;
+    const joined = learnt.map(([name, keys]) => [name, unique([...(claim.inline?.[name] ?? []), ...keys])]);
+    return { ...claim, inline: { ...claim.inline, ...Object.fromEntries(joined) } };
   });
 }

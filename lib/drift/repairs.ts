@@ -57,7 +57,7 @@ async function endedFinding({ table }: Store, watchKeys: readonly string[], time
 export async function isRepair(store: Store, alert: WriteAlert, watchKeys: readonly string[]): Promise<boolean> {
   const { write, entries, risk, cause } = alert;
   const time = Date.parse(write.time);
-  if (cause !== 'not-compared' || write.actor.origin !== 'iac' || entries.length === 0) return false;
+  if (cause !== 'not-compared' || write.actor.origin !== 'iac' || write.actor.via || entries.length === 0) return false;
   if (await endedFinding(store, watchKeys, time)) return true;
   const rows = await store.table.getMany<unknown>(entries.flatMap((one) => [keyOf(one), rowKey('state', one.state)]));
   const subjectOf = (eventName: string): string => parseCall(eventName).nouns.join();

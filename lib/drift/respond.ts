@@ -80,9 +80,8 @@ async function reportUncompared(
   if (verdict.is !== 'creation') return verdict.is;
   const outcome = await noteCreation(context, write, verdict.identifiers);
   if (status.unreadable === 0) return outcome;
-  const headline = `Creation not checked (${write.eventName} ${verdict.identifiers[0]})`;
-  const reason =
-    'Some states cannot be read, so there is no telling whether one of them holds it. If none does, a finding follows once they can.';
+  const headline = `Creation not checked (${write.eventName})`;
+  const reason = `Some states cannot be read, so there is no telling whether one of them holds ${verdict.identifiers[0]}. If none does, a finding follows once they can.`;
   return giveNotice(
     context,
     writeAlert(context, record, 'unchecked', judged(judgeCreation(write).risk, headline, reason)),

@@ -23,7 +23,7 @@ import { markOf } from './consent.js';
 import { type ShownDifference, shown } from './finding.js';
 import { mayBeLeftInCopy } from './leftovers.js';
 import { declaredSettings, NOTHING_COMPARED, observe, regionOf, type Viewpoint, viewpointOn } from './observe.js';
-import { isExcused, isKnownInline, type Watch } from './watch.js';
+import { isExcused, type Watch } from './watch.js';
 
 export interface ScanFinding extends EntryRef {
   id: string;
@@ -119,7 +119,9 @@ async function scanOne(
   const unruled = drift.filter((difference) => !skippingRule(rules, factsAbout(resource, claims, difference)));
   const watch = unruled.length > 0 ? await remembered?.(resource) : undefined;
   const known = (watch?.differences ?? []).filter(isExcused).map(markOf);
-  const differences = unruled.filter((one) => !known.includes(markOf(one)) && !isKnownInline(one, watch));
+  const isInline = ({ setting, key, prospect }: Difference): boolean =>
+    Boolean(prospect?.inCopy && watch?.inline?.[setting]?.includes(key));
+  const differences = unruled.filter((one) => !known.includes(markOf(one)) && !isInline(one));
   const isSeenMade = (one: Difference): boolean =>
     watch?.differences.some((other) => other.reported && other.cause && markOf(other) === markOf(one)) ?? false;
   const unconfirmed = differences.every((one) => mayBeLeftInCopy(one, comparison, all) && !isSeenMade(one));

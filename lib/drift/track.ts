@@ -21,7 +21,7 @@ import {
   sameItem,
   statedFor,
 } from './compare.js';
-import { itemsIn } from './inline.js';
+import { isSeldomInline, undeclaredKeys, withKnownInline } from './inline.js';
 import type { Observation, SettingRead } from './observe.js';
 import { historyOf, isExcused, type Tracked, type Watch } from './watch.js';
 
@@ -31,7 +31,7 @@ export interface TrackContext extends Comparison {
   now: number;
 }
 
-export interface Tracking extends Pick<Watch, 'differences' | 'corrections' | 'reads'> {
+export interface Tracking extends Pick<Watch, 'differences' | 'corrections' | 'reads' | 'inline'> {
   /** Whether a reported difference ended because state changed, with live as it was. */
   stateAgreed: boolean;
 }
@@ -100,7 +100,30 @@ function absorbedUnseen({ name, setting, items }: SettingRead, watch: Watch, con
   });
 }
 
-function trackSetting(read: SettingRead, watch: Watch, context: TrackContext): Omit<Tracking, 'reads'> {
+/** The keys of the items that a parent has of its own beside its parts. Undefined where it has none of those, or nothing shows it. */
+function inlineIn({ name, setting, items }: SettingRead, watch: Watch, context: TrackContext): string[] | undefined {
+  const { claims, intent, locks, now, digest } = context;
+  const undeclared = setting.parts === 'items' ? undeclaredKeys(name, claims) : undefined;
+  if (!undeclared) return undefined;
+  const known = withKnownInline(claims, watch.inline).find(({ main }) => main)?.inline?.[name];
+  if (!known) {
+    const drift = compareSetting(name, setting, items, context).map(({ key }) => key);
+    const live = liveByKey(name, setting, items, context);
+    const tolerated = undeclared.filter((key) => live.has(key) && !drift.includes(key));
+    return tolerated.length > 0 ? tolerated : undefined;
+  }
+  // Code that has some items inline can add more, so its copy agreeing is then like any parent's.
+  const agreement = { intent, writes: watch.writes, locks, now };
+  const mayBeAdded = (one: Tracked): boolean => {
+    const difference = { ...one, cause: causeOf(one, watch.writes, digest) };
+    if (claims.some(isSeldomInline)) return isRunsOwn(difference, agreement);
+    return difference.cause !== undefined || (one.reported === true && !one.prospect?.inCopy);
+  };
+  const added = known.length > 0 ? watch.differences.filter((one) => one.setting === name && mayBeAdded(one)) : [];
+  return undeclared.filter((key) => known.includes(key) || added.some((one) => one.key === key));
+}
+
+function trackSetting(read: SettingRead, watch: Watch, context: TrackContext): Omit<Tracking, 'reads' | 'inline'> {
   const { name, setting, items } = read;
   const { claims, intent, now } = context;
   const { byKey } = statedFor(name, setting, claims);
@@ -118,12 +141,8 @@ function trackSetting(read: SettingRead, watch: Watch, context: TrackContext): O
     });
 
   const remembered = watch.differences.filter((difference) => difference.setting === name);
-  const isInCopy = (key: string): boolean =>
-    claims.some((claim) => claim.main && itemsIn(claim, name).some((item) => item.key === key));
-  const stillApplies = ({ key, reason, untilReported }: Correction): boolean =>
-    reason === 'inline'
-      ? isInCopy(key)
-      : !untilReported || remembered.some((one) => one.key === key && !one.reported && !isExcused(one));
+  const stillApplies = ({ key, untilReported }: Correction): boolean =>
+    !untilReported || remembered.some((one) => one.key === key && !one.reported && !isExcused(one));
   const corrections = watch.corrections.filter(
     (correction) =>
       correction.setting === name &&
@@ -168,7 +187,9 @@ function trackSetting(read: SettingRead, watch: Watch, context: TrackContext): O
   const isOthers = (key: string): boolean =>
     corrections.some((correction) => correction.key === key) ||
     agreed.some((one) => one.key === key && !one.expected && !isRunsOwn(one, agreement, true));
-  const heldNothing = [...byKey].every(([key, group]) => isOthers(key) || group.every(({ item }) => item.loose));
+  const heldNothing =
+    !agreed.some(({ expected }) => expected && !expected.loose) &&
+    [...byKey].every(([key, group]) => isOthers(key) || group.every(({ item }) => item.loose));
   for (const remembering of wasRefreshed ? agreed : []) {
     if (declaredSince(remembering.key, remembering.firstSeen)) continue;
     // Its record may have come together with the state.
@@ -179,11 +200,6 @@ function trackSetting(read: SettingRead, watch: Watch, context: TrackContext): O
     correct(difference, difference.expected, 'absorbed', difference.firstSeen, lasting);
     known.push(difference);
   }
-
-  const isMixed = claims.some(({ inline }) => inline?.[name]?.length);
-  for (const difference of isMixed ? current : [])
-    if (difference.prospect?.inCopy && !difference.corrected && isRunsOwn(difference, agreement))
-      correct(difference, difference.actual, 'inline', now);
 
   // An apply that destroys a part leaves the item in the parent's copy.
   const lastRead = watch.reads[name]?.at ?? 0;
@@ -206,7 +222,15 @@ export function track(watch: Watch, { deleted, read }: Observation, context: Tra
     const differences = deletion(context).map((difference) => follow(difference, watch.differences, watch, context));
     return { differences, corrections: watch.corrections, reads: watch.reads, stateAgreed: false };
   }
-  const tracked = read.map((one) => trackSetting(one, watch, context));
+  const learnt = {
+    ...watch.inline,
+    ...Object.fromEntries(read.map((one) => [one.name, inlineIn(one, watch, context)])),
+  };
+  const known = Object.entries(learnt).flatMap(([name, keys]): [string, string[]][] => (keys ? [[name, keys]] : []));
+  const inline = known.length > 0 ? Object.fromEntries(known) : undefined;
+  const tracked = read.map((one) =>
+    trackSetting(one, watch, { ...context, claims: withKnownInline(context.claims, inline) }),
+  );
   const wasRead = ({ setting }: { setting: string }): boolean =>
     read.some(({ name }) => name === setting) || (setting === EXISTENCE && read.length > 0);
   const reads = { ...watch.reads };
@@ -228,6 +252,7 @@ export function track(watch: Watch, { deleted, read }: Observation, context: Tra
       ...tracked.flatMap(({ corrections }) => corrections),
     ],
     reads,
+    inline,
     stateAgreed: tracked.some(({ stateAgreed }) => stateAgreed),
   };
 }

@@ -1,4 +1,5 @@
 import type { Digest } from '../digest.js';
+import type { Claim } from '../indexing/claims.js';
 import { foldId } from '../indexing/intent.js';
 import { effectOf, isDeletion, settingsTouched } from '../kinds/calls.js';
 import type { Effect, Kind, Resource } from '../kinds/kind.js';
@@ -89,6 +90,8 @@ export interface Watch {
   reads: Record<string, { at: number; refs: [key: string, ref: string][]; fingerprint?: string }>;
   differences: Tracked[];
   corrections: Correction[];
+  /** By setting, where it has parts: the keys of its parent's own items, as the index and earlier checks have shown. */
+  inline?: Claim['inline'];
   /** Every wait is a later read of some settings. */
   rereads: { at: number; settings: string[] }[];
   /** When to check it in full, for a reminder or for the end of an acceptance or a window. */
@@ -99,13 +102,6 @@ export interface Watch {
   staleSince?: number;
   failingSince?: number;
   finding?: Finding;
-}
-
-/** Whether an item that only its parent's copy lists is no drift by the stack's word, which has the history. */
-export function isKnownInline({ setting, key, actual, prospect }: Difference, watch: Watch | undefined): boolean {
-  const read = watch?.reads[setting];
-  if (!watch || !read || !prospect?.inCopy || (actual?.ref && !read.refs.some(([seen]) => seen === key))) return false;
-  return !watch.differences.some((known) => known.setting === setting && known.key === key);
 }
 
 export function watchKey({ kind, id, account, region }: Resource): string {

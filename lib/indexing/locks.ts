@@ -17,6 +17,7 @@ export interface Locking {
   locks: SeenLock[];
   /** States that were indexed by the last pass, and may have begun to use a table. */
   changed: string[];
+  /** Any lock that was held at this time has been seen. */
   polledAt?: number;
 }
 
@@ -71,7 +72,11 @@ export async function locksInTables(pass: Pass): Promise<Lock[]> {
       const failure = describeFailure(error, action);
       // Whoever names their tables has said which ones matter.
       if (config.lockTables.length === 0 || config.lockTables.includes(subject)) {
-        const reason = `${failure.reason}, so an apply's lock may go unseen, and reverts need approval`;
+        const effect =
+          subject === SEARCH_SUBJECT
+            ? 'so locks may go unseen, and reverts need approval'
+            : 'so if a watched state locks there, that goes unseen';
+        const reason = `${failure.reason}, ${effect}`;
         noteProblem(catalog, subject, config.lockTables.length > 0 ? failure : { ...failure, reason }, clock(), false);
       }
       return undefined;
@@ -124,7 +129,10 @@ export function followLocks(
     .filter((lock) => lock.until !== undefined || !names.has(nameOf(lock)))
     .map((lock) => ({ ...lock, until: lock.until ?? now }))
     .filter(({ until }) => now - until < KEEP_ENDED);
-  Object.assign(locking, { locks: [...held, ...ended], changed: read, polledAt });
+  // A poll that met a passing fault may have missed a lock.
+  const mayHaveMissed = Object.values(catalog.problems).some(({ transient }) => transient);
+  const complete = mayHaveMissed ? Math.max(locking.polledAt ?? 0, polledAt - LONGEST_TURN) : polledAt;
+  Object.assign(locking, { locks: [...held, ...ended], changed: read, polledAt: complete });
 
   const stale = new Map(held.filter((lock) => isStale(lock, now)).map((lock) => [LOCK_SUBJECT + lock.state, lock]));
   for (const subject of Object.keys(catalog.problems))

@@ -7,7 +7,7 @@ import { passBreakers, peekAtBreakers } from './breakers.js';
 import type { RevertContext } from './context.js';
 import { passGuards } from './guards.js';
 import { type Attempt, type Hold, type Ledger, ledgerKey } from './ledger.js';
-import { type Briefing, brief, newAttempt, nextOrder, type Order } from './order.js';
+import { type Briefing, brief, completes, newAttempt, nextOrder, type Order } from './order.js';
 import { untold } from './outcomes.js';
 import type { Refusal } from './refusal.js';
 import { refusal } from './refusal.js';
@@ -73,10 +73,7 @@ async function follow(
   };
   const isNewAndAutomatic = !order.attempt.goal && !order.attempt.approvedBy;
   // An open breaker must not leave a change half reverted.
-  const completes = order.wanted
-    .map((one) => briefing.remedies.get(one))
-    .every((one) => one?.mode === 'enforce' && one.completes);
-  const isCounted = isNewAndAutomatic && !completes;
+  const isCounted = isNewAndAutomatic && !order.wanted.every((one) => completes(briefing, one));
   const refused =
     order.refusal ??
     ((ledger.deaths ?? 0) >= MAX_DEATHS ? refusal('state-unreadable', KEEPS_DYING) : undefined) ??

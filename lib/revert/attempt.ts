@@ -41,7 +41,7 @@ export async function seekProof(context: RevertContext, attempt: Attempt): Promi
 export async function makeAttempt(
   context: RevertContext,
   ordered: Attempt,
-  { draft, chosen, steps, widening }: Cleared,
+  { draft, chosen, steps, halves, widening }: Cleared,
   save: (attempt: Attempt) => Promise<void>,
 ): Promise<Attempt> {
   let attempt = ordered;
@@ -55,7 +55,7 @@ export async function makeAttempt(
     };
   if (context.rulebook.dryRun) return ended(attempt, { outcome: 'dry-run' }, context.clock());
   await save(attempt);
-  const failure = await takeSteps(draft, steps, (standing) => {
+  const failure = await takeSteps(draft, { steps, halves }, (standing) => {
     const changes = attempt.changes.map((change) =>
       steps.some((step) => touches(step, change))
         ? { ...change, done: standing.some((step) => touches(step, change)) || undefined }

@@ -14,6 +14,7 @@ import { wasRepeated } from '../store/lease.js';
 import type { Draft } from './draft.js';
 import { touches } from './ledger.js';
 import { materialFor, type PlanStep } from './plan.js';
+import { isMissing } from './prospect.js';
 
 /** A call that replaces a whole setting must not erase what was set while the guards were passed. */
 async function liveNow({ target: { aws, id, region }, comparison }: Draft, name: string): Promise<Item[]> {
@@ -74,12 +75,12 @@ async function undoRemoval(draft: Draft, { setting, changes: planned }: PlanStep
 }
 
 /**
- * Takes the steps in order, and stops at the first that fails. If that leaves an item gone and the declared one not back,
+ * Takes the steps in order, and stops at the first that fails. If that leaves one half of a change gone and the other not back,
  * it makes the item again. `onProgress` gets the steps that stand, whenever that changes.
  */
 export async function takeSteps(
   draft: Draft,
-  steps: readonly PlanStep[],
+  { steps, halves }: { steps: readonly PlanStep[]; halves: readonly Difference[][] },
   onProgress: (standing: readonly PlanStep[]) => Promise<void>,
 ): Promise<Failure | undefined> {
   for (const [n, step] of steps.entries()) {
@@ -89,8 +90,9 @@ export async function takeSteps(
       await onProgress(standing);
       continue;
     }
-    const isOwed = ({ setting }: PlanStep): boolean =>
-      steps.slice(n).some((left) => left.setting === setting && left.changes.some(({ from }) => from === null));
+    const isLeft = (half: Difference): boolean => isMissing(half) && steps.slice(n).some((left) => touches(left, half));
+    const isOwed = (taken: PlanStep): boolean =>
+      halves.some((group) => group.some((half) => touches(taken, half)) && group.some(isLeft));
     const undone: PlanStep[] = [];
     for (const taken of standing.filter((one) => isRemoval(one) && isOwed(one)))
       if (await undoRemoval(draft, taken)) undone.push(taken);

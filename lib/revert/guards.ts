@@ -24,6 +24,8 @@ export interface Cleared {
   draft: Draft;
   chosen: Tracked[];
   steps: PlanStep[];
+  /** For each of the chosen, the halves of its change. */
+  halves: Tracked[][];
   widening?: Attempt['widening'];
 }
 
@@ -72,7 +74,7 @@ async function confirm(
   const halvesOf = (one: Tracked): Tracked[] =>
     briefing.watch.differences.filter((known) => isSameItem(known, one)).flatMap(ties.halves);
   const chosen = inWholes(agreed, halvesOf);
-  const cleared = { draft, chosen, steps: await planSteps(draft, chosen) };
+  const cleared = { draft, chosen, halves: chosen.map(halvesOf), steps: await planSteps(draft, chosen) };
   // Its own first calls have changed the live values.
   if (attempt.goal) return cleared;
   // The plan has read what the comparison could not, such as whether a policy to be detached holds a Deny.
@@ -91,7 +93,7 @@ async function confirm(
     );
     if (narrow.length === 0) return { ...refusal('widens', UNSAID), patience: 0 };
     const left = widening.map(({ setting, key }) => ({ setting, key }));
-    return { draft, chosen: narrow, steps: await planSteps(draft, narrow), widening: left };
+    return { ...cleared, chosen: narrow, steps: await planSteps(draft, narrow), widening: left };
   }
   if (chosen.length === 0) {
     const reason = 'The states that its rule trusts, read just now, do not show this difference.';
@@ -115,7 +117,7 @@ async function intentNow(
   const inTables = await locksInTables(
     context,
     briefing.claims.map(({ state }) => state),
-    attempt.approvedBy !== undefined,
+    { isApproved: attempt.approvedBy !== undefined, inUse: briefing.status?.lockTables },
   );
   if ('code' in inTables) return inTables;
   const listed = await listTrusted(context, globs, briefing.watch.resource);

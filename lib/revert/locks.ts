@@ -22,25 +22,27 @@ export function lockHold(lock: Lock): Hold {
 
 /**
  * The locks in the configured tables, and those on `states` in the tables that can be found. A search that is refused stops only
- * what nobody has approved, and nothing where the tables are named.
+ * what nobody has approved, and nothing where the tables are named. A table that is closed counts only if it is known to be `inUse`.
  */
 export async function locksInTables(
   { aws, config, discovery = newDiscovery() }: LockReader,
   states: readonly string[],
-  isApproved: boolean,
+  { isApproved, inUse = [] }: { isApproved: boolean; inUse?: readonly string[] },
 ): Promise<Lock[] | Hold> {
   const locks: Lock[] = [];
-  const unlessRefused = (error: unknown): never[] => {
-    const isLasting = error instanceof AwsError && !error.failure.transient;
-    if (isLasting && (isApproved || config.lockTables.length > 0)) return [];
-    throw error;
-  };
+  const noneIfRefused =
+    (matters: boolean) =>
+    (error: unknown): never[] => {
+      if (!(error instanceof AwsError) || error.failure.transient || (matters && !isApproved)) throw error;
+      return [];
+    };
   let subject = '';
   try {
     for (subject of config.lockTables) locks.push(...(await scanLocks(aws, subject, config.states)));
     subject = 'The list of lock tables';
-    for ({ arn: subject } of await findLockTables(aws, config, discovery).catch(unlessRefused))
-      locks.push(...(await readLocks(aws, subject, states).catch(unlessRefused)));
+    const found = await findLockTables(aws, config, discovery).catch(noneIfRefused(config.lockTables.length === 0));
+    for ({ arn: subject } of found)
+      locks.push(...(await readLocks(aws, subject, states).catch(noneIfRefused(inUse.includes(subject)))));
   } catch (error) {
     return unreadable(subject, error);
   }

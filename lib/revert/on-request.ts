@@ -1,6 +1,7 @@
+import { isDirect } from '../drift/causes.js';
 import type { Difference } from '../drift/compare.js';
 import { markOf, stillHolds } from '../drift/consent.js';
-import { isExcused, isKnownInline, type Tracked, type Watch } from '../drift/watch.js';
+import { isExcused, type Tracked, type Watch } from '../drift/watch.js';
 import type { BreakGlassWindow } from '../drift/windows.js';
 import { DriftError } from '../errors.js';
 import { type Claim, claimsOf } from '../indexing/claims.js';
@@ -91,7 +92,7 @@ function tracked(difference: Difference, { resource, comparison }: Draft, { watc
     (other) => markOf(other) === markOf(difference) || isSealedTwin(other, difference),
   );
   const rule = skippingRule(rules, factsAbout(resource, comparison.claims, difference));
-  const isSkipped = difference.byDesign || rule || known?.skippedBy || isKnownInline(difference, watch);
+  const isSkipped = difference.byDesign || rule || known?.skippedBy;
   return {
     ...difference,
     firstSeen: known?.firstSeen ?? now,
@@ -109,21 +110,21 @@ function isSealedTwin(known: Tracked, difference: Difference): boolean {
 
 function refusalOf(one: Tracked, { resource, comparison: { claims } }: Draft, wishes: Wishes): Refusal | undefined {
   const { rules, windows, now } = wishes;
-  const { inCopy, mayReplaceInline, refusal: impossible } = one.prospect ?? {};
-  const isByHand = one.cause !== undefined && isPerson(one.cause.write.actor);
-  const handedOver = wishes.delegated || isByHand ? [] : rules.filter(({ settings, calls }) => settings ?? calls);
+  const { mayReplaceInline, refusal: impossible } = one.prospect ?? {};
+  const isByHand = isDirect(one.cause) || (one.cause !== undefined && isPerson(one.cause.write.actor));
+  const handedOver = wishes.delegated || one.cause ? [] : rules.filter(({ settings, calls }) => settings ?? calls);
   if (!impossible && possibleDelegation(handedOver, factsAbout(resource, claims, one))) return refusal('delegated');
   const grounds = { watch: { resource, writes: [], differences: [] }, claims, windows, now };
-  const refused = whyNever(one, wishes.unconfirmed || isByHand, grounds);
+  const refused = whyNever(one, { copy: wishes.unconfirmed || isByHand, drift: wishes.inState || isByHand }, grounds);
   if (refused || wishes.inState) return refused;
-  // An approval in the stack is of a change that the stack saw being made.
-  if (inCopy && !isByHand)
-    return refusal('in-state', "Its parent's entry in state lists it, so the code may have it inline.");
   return mayReplaceInline ? refusal('in-state', MAY_REPLACE_INLINE) : undefined;
 }
 
 /** Whoever asks has seen the plan, so widening and secrets need no further consent. */
-export async function planOnRequest(draft: Draft, wishes: Wishes): Promise<{ plan: RequestedPlan; chosen: Tracked[] }> {
+export async function planOnRequest(
+  draft: Draft,
+  wishes: Wishes,
+): Promise<{ plan: RequestedPlan; chosen: Tracked[]; halves: Tracked[][] }> {
   const { part, watch } = wishes;
   const { kind } = draft.comparison;
   const differences = draft.differences.map((difference) => tracked(difference, draft, wishes));
@@ -152,5 +153,5 @@ export async function planOnRequest(draft: Draft, wishes: Wishes): Promise<{ pla
     skipped: asked.filter(isExcused).map((one) => plannedChange(kind, one)),
     apply: applyCommands(refused.flatMap(({ apply }) => apply?.targets ?? [])),
   };
-  return { plan, chosen };
+  return { plan, chosen, halves: chosen.map(halves) };
 }

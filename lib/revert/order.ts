@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { authorsOf } from '../drift/authors.js';
 import { possibleCauses } from '../drift/causes.js';
 import { type PendingConsents, takeInConsents } from '../drift/consent.js';
+import { withKnownInline } from '../drift/inline.js';
 import { isOpen } from '../drift/lifecycle.js';
 import type { Tracked, Watch } from '../drift/watch.js';
 import { windowsIn } from '../drift/windows.js';
@@ -19,6 +20,7 @@ import { offersOf } from './offers.js';
 import { plannedChange } from './plan.js';
 import { type Refusal, refusal } from './refusal.js';
 import { type Grounds, inMode, type Remedies, remediesFor } from './remedy.js';
+import { inWholes, tiesAmong } from './ties.js';
 
 /** What the table says of a resource. It tells the revert function what to look at, and can only hold it back. */
 export interface Briefing extends Grounds {
@@ -61,7 +63,7 @@ export async function brief(
   const grounds = {
     rulebook,
     watch,
-    claims: intentAt(intent, watch.resource).claims,
+    claims: withKnownInline(intentAt(intent, watch.resource).claims, watch.inline),
     attempts,
     windows: await windowsIn(table),
     now: clock(),
@@ -112,6 +114,11 @@ function approvedOrder(briefing: Briefing, approval: Approval, now: number): Ord
   return { attempt: newAttempt(briefing, wanted, now, approval), wanted, refusal: refused, mayWiden: offer.widens };
 }
 
+export function completes({ remedies }: Briefing, difference: Tracked): boolean {
+  const remedy = remedies.get(difference);
+  return remedy?.mode === 'enforce' && remedy.completes === true;
+}
+
 /** An interrupted attempt comes first, then an approval, then what the rules call for. */
 export function nextOrder(briefing: Briefing, { attempts, approvals }: Ledger, now: number): Order | undefined {
   const running = attempts.find(({ outcome }) => !outcome);
@@ -129,6 +136,10 @@ export function nextOrder(briefing: Briefing, { attempts, approvals }: Ledger, n
     return { attempt: running, wanted, isEarly: wanted.length < leftAt(Number.POSITIVE_INFINITY).length };
   }
   if (approvals[0]) return approvedOrder(briefing, approvals[0], now);
-  const wanted = permitted(briefing.remedies, false, now);
+  const due = permitted(briefing.remedies, false, now);
+  // By itself, so that no breaker stops it for the sake of the rest.
+  const completing = due.filter((one) => completes(briefing, one));
+  const { sitting } = tiesAmong(kindNamed(briefing.watch.resource.kind), briefing.watch.differences);
+  const [wanted = []] = [inWholes(completing, sitting), due].filter((some) => some.length > 0);
   return wanted.length > 0 ? { attempt: newAttempt(briefing, wanted, now), wanted } : undefined;
 }

@@ -109,7 +109,7 @@ export function prospectOf(difference: Difference, scene: Scene): Prospect {
     claim.main && !claim.exact && !claim.inline?.[name] && !expected ? itemsIn(claim, name).filter(isLost) : [],
   );
   const isLike = (added: Item | undefined, gone: Item): boolean =>
-    added !== undefined && !added.sealed && restore?.likeness?.(added, gone) === 'close';
+    added !== undefined && !added.sealed && (restore?.likeness?.(added, gone) ?? 'none') !== 'none';
   // One that a part's item has replaced was that part's, before it was edited.
   const isReplacedInCode = (gone: Item): boolean =>
     live.some((item) => scene.declared.includes(item.key) && isLike(item, gone));

@@ -1,5 +1,5 @@
 import type { Digest } from '../digest.js';
-import { timeOf } from '../drift/causes.js';
+import { isDirect, timeOf } from '../drift/causes.js';
 import { KEEP_WRITES } from '../drift/trigger.js';
 import type { Tracked, Watch } from '../drift/watch.js';
 import { type BreakGlassWindow, windowOver } from '../drift/windows.js';
@@ -92,13 +92,14 @@ function whyNotByCause(
 function whyNotAutomatic(difference: Tracked, rule: Rule, grounds: Grounds, completes: boolean): Refusal | undefined {
   const { rulebook, attempts } = grounds;
   const { prospect, cause } = difference;
+  // First, since whoever approves must know it.
+  if (prospect?.mayReplaceInline) return refusal('tied', MAY_REPLACE_INLINE);
   if (rule.mode === 'approve') return refusal('approval-rule');
   if (difference.spared || (cause && isInWindow(difference, timeOf(cause), grounds))) return refusal('was-allowed');
   const held = (isLeftToSweep(difference, rule) ? whyNotBySweep : whyNotByCause)(difference, rule, grounds);
   if (held) return held;
   if ((difference.builtOn ?? rulebook.version) !== rulebook.version) return refusal('older-drift');
   if (prospect?.inCopy) return refusal('in-state');
-  if (prospect?.mayReplaceInline) return refusal('tied', MAY_REPLACE_INLINE);
   if (prospect?.overwritesSecret) return refusal('secret');
   if (prospect?.widens && !rule.widen && !completes) return refusal('widens');
   return earlierOutcome(difference, attempts);
@@ -107,13 +108,16 @@ function whyNotAutomatic(difference: Tracked, rule: Rule, grounds: Grounds, comp
 /** Why not even an approval can have it put back. The stack and the command share this. */
 export function whyNever(
   difference: Tracked,
-  isConfirmed: boolean,
+  /** Whether anything shows that what only a copy lists was meant, and that a live item which a copy lists was not. */
+  shown: { copy: boolean; drift: boolean },
   grounds: Pick<Grounds, 'windows' | 'watch' | 'claims' | 'now'>,
 ): Refusal | undefined {
   const { prospect } = difference;
   if (!prospect) return refusal('stale');
   if (prospect.refusal) return prospect.refusal;
-  if (prospect.fromCopy && !isConfirmed) return refusal('unconfirmed');
+  if (prospect.fromCopy && !shown.copy) return refusal('unconfirmed');
+  if (prospect.inCopy && !shown.drift)
+    return refusal('in-state', "Its parent's entry in state lists it, so the code may have it inline.");
   return isInWindow(difference, grounds.now, grounds) ? refusal('break-glass') : undefined;
 }
 
@@ -124,7 +128,7 @@ function ownRemedy(difference: Tracked, rule: Rule, ties: Ties, grounds: Grounds
   const isByHand = (one: Tracked): boolean => one.cause !== undefined && countsAsManual(one.cause, rule);
   // A person's write to its other half shows well enough that the item was there.
   const isVouchedFor = ties.halves(difference).some(isByHand);
-  const refused = whyNever(difference, isVouchedFor, grounds);
+  const refused = whyNever(difference, { copy: isVouchedFor, drift: isDirect(cause) || isByHand(difference) }, grounds);
   if (refused) return { rule, mode: 'refuse', refusal: refused };
   const awaitsRecord = !cause && isVouchedFor && rule.mode === 'enforce' && now < firstSeen + CROSSING_WAIT;
   if (awaitsRecord && prospect?.widens && !rule.widen) return { rule, mode: 'approve', refusal: refusal('widens') };
@@ -134,7 +138,7 @@ function ownRemedy(difference: Tracked, rule: Rule, ties: Ties, grounds: Grounds
   const completes = likeness !== 'none' || undefined;
   const held = whyNotAutomatic(difference, rule, grounds, completes === true);
   if (held) return { rule, mode: 'approve', refusal: held };
-  return { rule, mode: 'enforce', completes, ...waitOf(difference, rule, grounds) };
+  return { rule, mode: 'enforce', completes, ...waitOf(difference, ties.sitting(difference), rule, grounds) };
 }
 
 export function inMode(remedies: Remedies, ...modes: Remedy['mode'][]): Tracked[] {

@@ -43,7 +43,8 @@ function tieBetween(kind: Kind, added: Tracked, missing: Tracked): keyof Ties | 
   if (added.expected || !isMissing(missing) || added.setting !== missing.setting) return undefined;
   if (added.prospect?.needs.includes(missing.key) || missing.prospect?.standIns.includes(added.key)) return 'halves';
   const likeness = likenessOf(kind, added.setting, added.actual, missing.expected);
-  if (likeness === 'close') return 'halves';
+  const ref = missing.ref ?? missing.expected?.ref;
+  if (likeness === 'close' || (ref !== undefined && ref === added.actual?.ref)) return 'halves';
   if (!cameTogether(added, missing)) return undefined;
   if (likeness === 'some') return 'halves';
   return added.cause && missing.cause && kind.settings[added.setting]?.secretRisk !== 'low' ? 'sitting' : undefined;
@@ -69,6 +70,10 @@ export function tiesAmong(kind: Kind, differences: readonly Tracked[]): Ties {
       if (tie === 'halves') join(groups.halves, added, missing);
     }
   }
+  // An accepted edit can be edited again, and taking the new value away would then leave none.
+  for (const missing of differences.filter((one) => one.accepted && isMissing(one)))
+    for (const added of candidates)
+      if (tieBetween(kind, added, missing) === 'halves') join(groups.sitting, added, missing);
   return {
     halves: (difference) => groups.halves.get(difference) ?? [difference],
     sitting: (difference) => groups.sitting.get(difference) ?? [difference],

@@ -1,5 +1,6 @@
 import { AwsError, awsCode } from '../aws/failure.js';
 import type { StateLocation } from '../config/schema.js';
+import { isApplys } from '../drift/causes.js';
 import { DriftError } from '../errors.js';
 import { type Claim, claimsOf } from '../indexing/claims.js';
 import { intentKey } from '../indexing/intent.js';
@@ -15,7 +16,7 @@ import { mayShare } from '../state/entry.js';
 import { createKeyring, type Keyring } from '../state/keyring.js';
 import { type Pedigree, pedigreeOf, twinOf } from '../state/lineage.js';
 import { rowKey } from '../store/keys.js';
-import { MINUTE } from '../time.js';
+import { HOUR, MINUTE } from '../time.js';
 import type { RevertContext } from './context.js';
 import type { Hold } from './ledger.js';
 import type { Briefing } from './order.js';
@@ -91,11 +92,11 @@ async function mayConcern(
   { table }: RevertContext,
   name: string,
   error: unknown,
-  { claims, watch }: Briefing,
+  { claims, watch, now }: Briefing,
 ): Promise<boolean> {
   if (!(error instanceof DriftError) || claims.some(({ state }) => state === name)) return true;
   if (error.code === 'not-a-state' || awsCode(error) === 'NoSuchKey') return false;
-  const mayBeDeclaring = watch.writes.some(({ write, byDeployer }) => byDeployer || write.actor.origin === 'iac');
+  const mayBeDeclaring = watch.writes.some((heard) => isApplys(heard) && now - heard.heardAt < HOUR);
   return mayBeDeclaring || (await table.get(rowKey('state', name))) === undefined;
 }
 

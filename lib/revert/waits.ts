@@ -1,7 +1,9 @@
+import { isApplys } from '../drift/causes.js';
 import { runBehind, SETTLE } from '../drift/settling.js';
 import type { Tracked } from '../drift/watch.js';
 import { kindNamed } from '../kinds/registry.js';
 import { isHeld, type Lock, type SeenLock, withoutStale } from '../locks/lock.js';
+import { atLeast } from '../risk.js';
 import type { Rule } from '../rules/rule.js';
 import { isLeftToSweep } from '../sweep/enforcing.js';
 import { HOUR, MINUTE, parseDuration } from '../time.js';
@@ -23,16 +25,25 @@ export function longest(waits: readonly Wait[]): Wait {
   return waits.reduce((a, b) => (b.notBefore > a.notBefore ? b : a), { notBefore: 0, waitsFor: '' });
 }
 
-function graceOf({ setting, actual, expected }: Tracked, rule: Rule, { watch }: Grounds): string | undefined {
+/** A wide opening in the same change leaves no room for the grace of a narrow one. */
+function graceOf(
+  { setting }: Tracked,
+  sitting: readonly Tracked[],
+  rule: Rule,
+  { watch }: Grounds,
+): string | undefined {
   const { restore } = kindNamed(watch.resource.kind).settings[setting] ?? {};
-  const isNarrow = rule.short && actual && !expected && !actual.sealed && restore?.isNarrow?.(actual);
+  const opened = sitting.flatMap(({ expected, actual, risk }) =>
+    actual && !expected && atLeast(risk, 'high') ? actual : [],
+  );
+  const isNarrow = rule.short && opened.length > 0 && opened.every((item) => !item.sealed && restore?.isNarrow?.(item));
   return rule.grace ?? (isNarrow ? NARROW_GRACE : undefined);
 }
 
-export function waitOf(difference: Tracked, rule: Rule, grounds: Grounds): Wait {
+export function waitOf(difference: Tracked, sitting: readonly Tracked[], rule: Rule, grounds: Grounds): Wait {
   const { firstSeen, cause } = difference;
-  const grace = graceOf(difference, rule, grounds);
-  const applies = grounds.watch.writes.filter(({ write, byDeployer }) => byDeployer || write.actor.origin === 'iac');
+  const grace = graceOf(difference, sitting, rule, grounds);
+  const applies = grounds.watch.writes.filter(isApplys);
   const forApply = (notBefore: number): Wait => ({ notBefore, waitsFor: 'any apply that made it to show itself' });
   return longest([
     forApply(isShownByRecord(difference, grounds.digest) ? 0 : firstSeen + CROSSING_WAIT),
@@ -72,7 +83,7 @@ export function lockInTheWay(
   const own = withoutStale(present, seen, now).find(({ state }) => states.includes(state));
   const others = seen.filter(({ state }) => !states.includes(state));
   const [writing] = watch.writes
-    .filter(({ write, byDeployer }) => byDeployer || write.actor.origin === 'iac')
+    .filter(isApplys)
     .flatMap(({ write, heardAt }) => runBehind({ since: heardAt, write, states, account }, others, now) ?? []);
   // Where AWS takes the same call twice, a run may have repeated the person's, and its record may still be on its way.
   const isTooSoon = automatic.some(

@@ -6,6 +6,7 @@ import { ADMIN, Changes } from '../../lab/changes.js';
 import { startEmulator } from '../../lab/emulator.js';
 import { prepareAccount } from '../../lab/lab.js';
 import { startProxy } from '../../lab/proxy.js';
+import { through } from '../../lab/records.js';
 import { inlineRule, Sketch } from '../../lab/sketch.js';
 import { startCore } from '../support/core.js';
 import { tableRows } from '../support/stack.js';
@@ -159,6 +160,26 @@ test.each([
   await state.save();
   await core.advance(2);
   expect(events(core)).toEqual(['opened', ending]);
+});
+
+test("an edit of a group's only rule is over once state has it", async () => {
+  const { state, core, made: id, folder } = await withGroup([[5432, '203.0.113.10/32']]);
+  await core.hear(await changes.editRule(id, 5432, '203.0.113.77/32'));
+  state.set(`aws_security_group.${folder}`, { ingress: [inlineRule(5432, '203.0.113.77/32')] });
+  await state.save();
+  await core.advance(2);
+  expect(events(core)).toEqual(['opened', 'state-agrees']);
+});
+
+test("a stack's call is not taken for the apply that an alert recommended", async () => {
+  const { core } = await setUp(async (sketch) =>
+    sketch.set('aws_glue_job.nightly', { id: 'nightly', name: 'nightly', arn: arn('glue', 'job/nightly') }),
+  );
+  const call = { call: 'glue:UpdateJob', request: { jobName: 'nightly' } };
+  await core.hear(call);
+  await core.hear(through('cloudformation', call), 'cli');
+  await core.advance(7);
+  expect(core.alerts().map(({ write }) => write.actor.origin)).toEqual(['console', 'iac']);
 });
 
 test('a deleted public access block is over once its entry has left the state too', async () => {

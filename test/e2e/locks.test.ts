@@ -73,6 +73,40 @@ test.each([
   expect([await tags(), await isOpen(group)]).toEqual([['REVERTED'], false]);
 });
 
+test('a lock that a throttled poll missed still explains the call that came after it', async () => {
+  const { lab } = world;
+  const [group, state] = await newGroup('throttled');
+  const free = await lock(state.key, 'terraform-locks');
+  await open(group, 'apply');
+  lab.proxy.faults.push({
+    action: 'dynamodb:BatchGetItem',
+    code: 'ThrottlingException',
+    status: 400,
+    resource: 'terraform-locks',
+  });
+  await world.minutes(3);
+  lab.proxy.faults.length = 0;
+  await lab.runner.advance(8 * MINUTE);
+  await expectNoMail(lab);
+  await world.by.revoke(group, 22, WORLD);
+  await free();
+});
+
+test("another team's table that cannot be read is reported, and stops no revert", async () => {
+  const { lab, emulator } = world;
+  await createLockTable(emulator.aws, 'closed-locks');
+  lab.proxy.faults.push({
+    action: 'dynamodb:BatchGetItem',
+    code: 'AccessDeniedException',
+    status: 400,
+    resource: 'closed-locks',
+  });
+  const [group] = await newGroup('foreign');
+  expect((await onlyMail(lab)).subject).toContain('needs attention');
+  await open(group);
+  expect(await isOpen(group)).toBe(false);
+});
+
 test('a stale lock on its own state holds no revert', async () => {
   const [group, state] = await newGroup('stale');
   const free = await lock(state.key, 'terraform-locks');
@@ -138,7 +172,7 @@ test('an empty file, and damage to a state that never held the resource, stop no
     request: { userName: 'meanwhile' },
     response: { user: { userName: 'meanwhile' } },
   });
-  expect((await subjects(lab)).at(-1)).toBe('[HIGH] Creation not checked (CreateUser meanwhile)');
+  expect((await lab.mail()).at(-1).body).toContain('whether one of them holds meanwhile.');
   await by.s3.send(new DeleteObjectCommand(empty));
   await other.save();
   await world.minutes(10);

@@ -56,6 +56,33 @@ describe('the halves of a change', () => {
     expect(await inbound(by, group)).toEqual(['5432 203.0.113.10/32']);
   });
 
+  test('an accepted edit that is edited again is not taken away unasked', async () => {
+    const { lab, by } = world;
+    const [group] = await newGroup('again', [5432, '203.0.113.10/32']);
+    await lab.hear(await by.editRule(group, 5432, '203.0.113.77/32'));
+    await operate(lab, 'accept', findingIn(await onlyMail(lab)), '--reason', 'They moved');
+    await world.minutes(20);
+    await lab.hear(await by.editRule(group, 5432, '203.0.113.88/32'));
+    await world.minutes(70);
+    expect(await inbound(by, group)).toEqual(['5432 203.0.113.88/32']);
+  });
+
+  test('a restore that fails does not bring back an open port that had nothing to do with it', async () => {
+    const { lab, by } = world;
+    const [group] = await newGroup('unrelated', [5432, '10.0.0.0/16']);
+    await lab.deliver(
+      lab.record(await by.revoke(group, 5432, '10.0.0.0/16')),
+      lab.record(await by.authorize(group, 22, WORLD)),
+    );
+    const { body } = await lastMail();
+    lab.proxy.intercept = async ({ caller, body: input }) =>
+      caller === 'revert' && input.includes('5432') && input.includes('Authorize')
+        ? { takesEffect: false, answer: { code: 'InvalidGroup.NotFound', status: 400 } }
+        : undefined;
+    await approve({ body: body.slice(body.indexOf('This widens access')) });
+    expect([(await lastMail()).subject, await inbound(by, group)]).toEqual([expect.stringContaining('FAILED'), []]);
+  });
+
   const add = (group) => world.by.authorize(group, 8443, WORLD);
   const remove = (group) => world.by.revoke(group, 443, WORLD);
   test.each([
@@ -146,6 +173,42 @@ describe('the halves of a change', () => {
   });
 });
 
+describe('a group with inline rules and a part, both there when it is first seen', () => {
+  const mixed = (name, isRefreshed) =>
+    world.state(`prod/${name}`, async (state) => {
+      const rules = [
+        [443, WORLD],
+        [9100, '10.0.0.0/16'],
+      ];
+      const group = await state.group(`aws_security_group.${name}`, rules);
+      if (!isRefreshed) state.set(`aws_security_group.${name}`, { ingress: [inlineRule(443, WORLD)] });
+      state.set('aws_security_group_rule.a', { ...rulePart(group, ...rules[1]), id: `sgrule-${name}` });
+      return group;
+    });
+
+  test('keeps a rule through a move, and takes in a hotfix that is put inline', async () => {
+    const { lab, by } = world;
+    const [group, state] = await mixed('older', false);
+    await lab.deliver(
+      lab.record(await by.authorize(group, 8443, WORLD)),
+      lab.record(await by.revoke(group, 443, WORLD)),
+    );
+    await world.minutes(10);
+    expect(await inbound(by, group)).toEqual(['8443 0.0.0.0/0', '9100 10.0.0.0/16']);
+    state.set('aws_security_group.older', { ingress: [inlineRule(8443, WORLD), inlineRule(9100, '10.0.0.0/16')] });
+    await state.save();
+    await world.minutes(2);
+    expect((await lastMail()).subject).toBe('[CLOSED] Change now in state: security group older');
+  });
+
+  test('is not offered for removal where nothing shows whose the rule is', async () => {
+    await mixed('refreshed', true);
+    await world.minutes(10);
+    const { body } = await onlyMail(world.lab);
+    expect([body.includes('[in-state]'), body.includes('drift-responder approve')]).toEqual([true, false]);
+  });
+});
+
 describe('who and when', () => {
   const job = { userIdentity: session('deploy', 'run-1') };
   job.userIdentity.sessionContext.webIdFederationData = { federatedProvider: 'token.actions.githubusercontent.com' };
@@ -190,6 +253,15 @@ describe('who and when', () => {
     expect(await inbound(by, group)).toHaveLength(1);
     await world.minutes(3);
     expect(await inbound(by, group)).toEqual([]);
+  });
+
+  test('that hour does not cover the whole internet in the same change', async () => {
+    const { lab, by } = world;
+    const [group] = await newGroup('wide', [22, '10.0.0.0/8']);
+    const calls = [await by.editRule(group, 22, '198.51.100.23/32'), await by.authorize(group, 22, WORLD)];
+    await lab.deliver(...calls.map((call) => lab.record(call)));
+    await world.minutes(5);
+    expect(await inbound(by, group)).toEqual(['22 10.0.0.0/8']);
   });
 });
 
