@@ -75,10 +75,7 @@ describe('the halves of a change', () => {
       lab.record(await by.authorize(group, 22, WORLD)),
     );
     const { body } = await lastMail();
-    lab.proxy.intercept = async ({ caller, body: input }) =>
-      caller === 'revert' && input.includes('5432') && input.includes('Authorize')
-        ? { takesEffect: false, answer: { code: 'InvalidGroup.NotFound', status: 400 } }
-        : undefined;
+    lab.proxy.faults.push({ action: 'ec2:AuthorizeSecurityGroupIngress', code: 'InvalidGroup.NotFound', status: 400 });
     await approve({ body: body.slice(body.indexOf('This widens access')) });
     expect([(await lastMail()).subject, await inbound(by, group)]).toEqual([expect.stringContaining('FAILED'), []]);
   });
