@@ -84,6 +84,11 @@ function whoSection({ differences }: Finding): string[] {
   return [field('Who', 'not known: no recorded call explains this')];
 }
 
+/** Many reasons say what the code lacks, which is not known once it may have the change. */
+function blamesCode({ mayBeInCode, reason }: ShownDifference): boolean {
+  return mayBeInCode === true && /\bcode\b/.test(reason);
+}
+
 /** One setting's differences together, so that an edited rule reads as one change. The worst is first. */
 function changeLines(group: [ShownDifference, ...ShownDifference[]], finding: Finding): string[] {
   const [worst] = group;
@@ -101,7 +106,9 @@ function changeLines(group: [ShownDifference, ...ShownDifference[]], finding: Fi
   const details = [
     ...side('Before', 'before'),
     ...side('After', 'after'),
-    ...unique(group.filter(({ risk }) => risk === worst.risk).map(({ reason }) => field('Why', reason))),
+    ...unique(
+      group.filter((one) => one.risk === worst.risk && !blamesCode(one)).map(({ reason }) => field('Why', reason)),
+    ),
     ...unique(parts.flatMap((part) => [field('Entry', `${part.address} in ${part.state}`), ...pathLines(part)])),
     ...unique(isShared ? authorsIn(group).map(({ actor }) => field('By', actor.name)) : []),
     ...unique(group.flatMap(caveatsOf)).map((caveat) => field('Note', caveat)),

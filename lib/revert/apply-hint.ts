@@ -21,7 +21,6 @@ export interface ApplyCommand {
 
 const USELESS: Record<string, string> = {
   conflict: "it would only swap one entry's value for the other's",
-  absorbed: 'state agrees with what is live, so a plan may show nothing',
   irreversible: 'AWS has no call that undoes this',
   'needs-import': 'it would fail on a duplicate until the new id is imported',
 };
@@ -30,6 +29,11 @@ export function applyHintOf(difference: Difference, refusalCode: string | undefi
   const { name, setting, claims, differences } = scene;
   const useless = (why: string): ApplyHint => ({ targets: [], note: `An apply would not help: ${why}.` });
   if (difference.mayBeInCode) return { targets: [difference.entry] };
+  if (refusalCode === 'absorbed')
+    return {
+      targets: [],
+      note: `State has taken it in, so an apply helps only if the code itself sets the ${setting.label}.`,
+    };
   const why = USELESS[refusalCode ?? ''];
   if (why) return useless(why);
   if (claims.some(({ exact, address }) => exact && address === difference.entry.address))
