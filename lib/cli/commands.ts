@@ -61,10 +61,7 @@ async function addRevert(program: Command, act: Act): Promise<void> {
     .option('--unconfirmed', "also restore what only a parent's copy in state lists")
     .option('--in-state', "also remove what a parent's copy in state lists beside its parts")
     .option('--only-given', 'read no state but those given, though others may add to the resource')
-    .option(
-      '--stack <name>',
-      `the stack whose pause, windows and acceptances hold (default: ${DEFAULT_STACK}, if it is there)`,
-    )
+    .option('--stack <name>', 'the stack whose pause, windows and acceptances hold, if it is deployed', DEFAULT_STACK)
     .action((address: string, flags: RevertFlags) => act(flags, (context) => revertCommand(address, flags, context)));
 }
 

@@ -41,12 +41,13 @@ function wordIn(table: Table): Promise<StackWord> {
   }));
 }
 
-/** Gives a way to ask the stack afresh. One that was not named is passed over if it is not there, or is closed to the caller. */
+/** Gives a way to ask the stack afresh. The default one is passed over if it is not there, or is closed to the caller. */
 export async function askStack(
-  named: string | undefined,
+  stack: string | undefined,
   { aws, terminal }: Command,
 ): Promise<() => Promise<StackWord>> {
-  const stack = named ?? DEFAULT_STACK;
+  if (stack === undefined) return async () => SILENCE;
+  const named = stack !== DEFAULT_STACK;
   try {
     const outputs = await outputsIfDeployed(aws, stack);
     if (!outputs && named) throw noSuchStack(stack);
