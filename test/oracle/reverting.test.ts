@@ -101,10 +101,7 @@ test('D6: an apply that adopts the change before the revert is left alone, even 
   await world.minutes(15);
   expect(revertWrites(lab)).toEqual([]);
   expect(await inbound(by, ids.adopted)).toEqual(['22 192.80.0.0/16', '443 0.0.0.0/0']);
-  expect((await findingsOn(lab, ids.adopted))[0].differences[0].revert).toMatchObject({
-    mode: 'refuse',
-    code: 'absorbed',
-  });
+  expect(await findingsOn(lab, ids.adopted)).toMatchObject([{ ending: 'state-agrees' }]);
 });
 
 test('D15: neither an absorbed policy nor a destroyed attachment is attached again', async () => {
