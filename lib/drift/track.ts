@@ -4,7 +4,7 @@ import { isServiceWork } from '../kinds/service-work.js';
 import { uniqueBy } from '../lists.js';
 import type { SeenLock } from '../locks/lock.js';
 import { isCopy } from '../revert/prospect.js';
-import { isManual } from '../trail/actor.js';
+import { isPerson } from '../trail/actor.js';
 import { isRunsOwn, outlasting } from './agreement.js';
 import { editsThrough, withEditors } from './authors.js';
 import { causeOf, isDirect, timeOf } from './causes.js';
@@ -46,7 +46,7 @@ function foundationOf(earlier: Tracked | undefined): string | undefined {
   if (earlier.spared || earlier.skippedBy !== undefined) return 'other';
   const { cause, builtOn = cause?.rulebook } = earlier;
   return (
-    (cause && isManual(cause.write.actor) && !cause.byDeployer && builtOn === cause.rulebook && builtOn) || 'other'
+    (cause && isPerson(cause.write.actor) && !cause.byDeployer && builtOn === cause.rulebook && builtOn) || 'other'
   );
 }
 

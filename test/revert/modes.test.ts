@@ -168,10 +168,13 @@ test("a person's write of a whole setting does not make a program's part of it t
   expect((await by.s3.send(new GetBucketTaggingCommand({ Bucket }))).TagSet).toHaveLength(2);
 });
 
-test("a person's edit of a policy that a program had already changed needs approval", async () => {
+test.each([
+  ['a program', undefined],
+  ['a job with the CLI', { userAgent: 'aws-cli/2.31.0 exec-env/AWS_ECS_FARGATE' }],
+])("a person's edit of a policy that %s had already changed needs approval", async (_, more) => {
   const { core, name } = await setUp({ rules: [{ ...ENFORCE, settings: 'inline_policy' }] });
   const allowing = (...Action) => by.putInline(name, 'extra', { Effect: 'Allow', Action, Resource: '*' });
-  await core.hear(await allowing('logs:PutLogEvents'), 'program');
+  await core.hear({ ...(await allowing('logs:PutLogEvents')), more }, 'program');
   await core.advance(6);
   await core.hear(await allowing('logs:PutLogEvents', 'iam:*'));
   await core.advance(3);
