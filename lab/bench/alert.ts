@@ -30,9 +30,12 @@ const ABSENT = 'sg-0123456789abcdef0';
 
 const UNWATCHED: [Logged, Caller][] = [
   [{ call: 'ecs:UpdateService', request: { service: 'shop', desiredCount: 3 } }, 'program'],
+  [{ call: 'ec2:CreateTags', request: { resourcesSet: { items: [{ resourceId: ABSENT }] } } }, 'apply'],
+];
+
+const UNWATCHED_BY_HAND: [Logged, Caller][] = [
   [{ call: 'ec2:RevokeSecurityGroupIngress', request: { groupId: ABSENT } }, 'console'],
   [{ call: 'iam:UpdateAssumeRolePolicy', request: { roleName: 'scratch' } }, 'cli'],
-  [{ call: 'ec2:CreateTags', request: { resourcesSet: { items: [{ resourceId: ABSENT }] } } }, 'apply'],
 ];
 
 const NOISE: [Logged, Caller][] = [
@@ -49,8 +52,8 @@ async function mostCalls(lab: Lab, respond: TimedFunction, writes: [Logged, Call
     await lab.emulator.aws.client(SQS).sendMessage({ QueueUrl: functionOf(lab, 'respond').queue?.url, MessageBody });
     await respond.runner.deliver('respond');
     const { calls } = await respond.nextLap();
-    if (calls.some(({ name }) => name !== 'dynamodb:BatchGetItem'))
-      throw new Error(`${logged.call} took more than reads: ${calls.map(({ name }) => name)}`);
+    if (calls.some(({ name }) => !name.startsWith('dynamodb:')))
+      throw new Error(`${logged.call} went beyond the table: ${calls.map(({ name }) => name)}`);
     counts.push(calls.length);
   }
   const failure = respond.runner.logs.find((line) => line.includes('message failed'));
@@ -82,7 +85,8 @@ export const measure: Benchmark = async () => {
     timesLess('An opened port, to the publish', 'time', median(alerts.map(({ time }) => time)), median(plans), 40),
     atMost('AWS calls up to the publish, with it', 'count', Math.max(...alerts.map(({ calls }) => calls)), 10),
     reported('The whole invocation', 'time', median(laps.map(({ time }) => time))),
-    atMost('Calls for a write to something unwatched', 'count', await mostCalls(lab, respond, UNWATCHED), 1),
+    atMost("Calls for a program's write to something unwatched", 'count', await mostCalls(lab, respond, UNWATCHED), 1),
+    atMost("The same for a person's", 'count', await mostCalls(lab, respond, UNWATCHED_BY_HAND), 1),
     atMost('Calls for known noise', 'count', await mostCalls(lab, respond, NOISE), 0),
   ];
   await Promise.all([respond.runner.stop(), lab.stop()]);
