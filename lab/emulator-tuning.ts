@@ -49,10 +49,28 @@ def send_with_origin(rule, event, *args, **kwargs):
 Rule.send_to_targets = send_with_origin
 `;
 
+/**
+ * On a busy machine, Go's SDK can lose a body that comes after its headers, and then repeats the call. OpenTofu would run
+ * into its own lock. So a reply goes out in one piece, though a "100 Continue" cannot wait for it.
+ */
+const WHOLE_REPLIES = `
+from werkzeug.serving import WSGIRequestHandler as Handler
+
+expect = Handler.handle_expect_100
+
+def expect_at_once(handler):
+    goes_on = expect(handler)
+    handler.wfile.flush()
+    return goes_on
+
+Handler.wbufsize = -1
+Handler.handle_expect_100 = expect_at_once
+`;
+
 /** Gives a folder for `PYTHONPATH`, whose module Python runs as it starts. */
 export function tuningIn(scratch: string): string {
   const folder = join(scratch, 'python');
   mkdirSync(folder);
-  writeFileSync(join(folder, 'sitecustomize.py'), START_UP + KEEP_ORIGIN);
+  writeFileSync(join(folder, 'sitecustomize.py'), START_UP + KEEP_ORIGIN + WHOLE_REPLIES);
   return folder;
 }
