@@ -1,7 +1,7 @@
 import type { Claim } from '../indexing/claims.js';
 import type { Item, Kind } from '../kinds/kind.js';
 import { atLeast } from '../risk.js';
-import type { Difference } from './compare.js';
+import { type Correction, type Difference, sameItem } from './compare.js';
 import { isSeldomInline, itemsIn } from './inline.js';
 
 /**
@@ -22,4 +22,19 @@ export function mayBeLeftInCopy(
   // Where parts replace the copy, an item that is still there shows that the code has some inline.
   const isGone = ({ key, loose }: Item): boolean => loose ?? all.some((one) => one.setting === name && one.key === key);
   return !atLeast(risk, 'high') && (setting.parts === 'extra' || itemsIn(parent, name).every(isGone));
+}
+
+/** Whether a stack saw the part go that left this difference. */
+export function isLeftInCopy(
+  { setting, key, expected, actual }: Difference,
+  corrections: readonly Correction[] = [],
+): boolean {
+  return corrections.some(
+    (one) =>
+      one.reason === 'released' &&
+      one.setting === setting &&
+      one.key === key &&
+      sameItem(one.stated, expected) &&
+      sameItem(one.intended, actual),
+  );
 }

@@ -21,7 +21,7 @@ import type { Difference } from './compare.js';
 import { compareAll, entryOf } from './compare.js';
 import { markOf } from './consent.js';
 import { type ShownDifference, shown } from './finding.js';
-import { mayBeLeftInCopy } from './leftovers.js';
+import { isLeftInCopy, mayBeLeftInCopy } from './leftovers.js';
 import { declaredSettings, NOTHING_COMPARED, observe, regionOf, type Viewpoint, viewpointOn } from './observe.js';
 import { isExcused, type Watch } from './watch.js';
 
@@ -121,7 +121,8 @@ async function scanOne(
   const known = (watch?.differences ?? []).filter(isExcused).map(markOf);
   const isInline = ({ setting, key, prospect }: Difference): boolean =>
     Boolean(prospect?.inCopy && watch?.inline?.[setting]?.includes(key));
-  const differences = unruled.filter((one) => !known.includes(markOf(one)) && !isInline(one));
+  const real = unruled.filter((one) => !isInline(one) && !isLeftInCopy(one, watch?.corrections));
+  const differences = real.filter((one) => !known.includes(markOf(one)));
   const isSeenMade = (one: Difference): boolean =>
     watch?.differences.some((other) => other.reported && other.cause && markOf(other) === markOf(one)) ?? false;
   const unconfirmed = differences.every((one) => mayBeLeftInCopy(one, comparison, all) && !isSeenMade(one));
@@ -151,7 +152,7 @@ async function scanOne(
   const supported = !failed.some(({ unsupported }) => unsupported);
   return {
     checked: reasons.length === 0 ? 1 : 0,
-    skipped: drift.length - differences.length,
+    skipped: drift.length - unruled.length + real.length - differences.length,
     findings: differences.length > 0 ? [finding] : [],
     unchecked: reasons.length > 0 ? [{ ...entryOf(lead), type: lead.type, reason: reasons.join('; '), supported }] : [],
     conditions: conditions.filter(({ error }) => !error),

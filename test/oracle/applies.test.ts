@@ -55,7 +55,21 @@ const LAST_PARTS = `resource "aws_iam_role_policy_attachment" "last" {
   role       = aws_iam_role.emptied.name
   policy_arn = "${READ_ONLY}"
 }
+resource "aws_sns_topic_policy" "last" {
+  arn    = aws_sns_topic.emptied.arn
+  policy = jsonencode({ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = "sns:Publish", Resource = "*", Principal = { Service = "s3.amazonaws.com" } }] })
+}
+resource "aws_kms_key_policy" "last" {
+  key_id = aws_kms_key.emptied.id
+  policy = jsonencode({ Version = "2012-10-17", Statement = [
+    { Effect = "Allow", Action = "kms:*", Resource = "*", Principal = { AWS = "arn:aws:iam::123456789012:root" } },
+    { Effect = "Allow", Action = "kms:Decrypt", Resource = "*", Principal = { AWS = aws_iam_role.emptied.arn } },
+  ] })
+}
 ${rulePart('emptied', 80)}`;
+const PARENTS = `resource "aws_sns_topic" "emptied" { name = "emptied" }
+resource "aws_kms_key" "emptied" {}
+`;
 
 let tofu;
 let ids;
@@ -68,7 +82,9 @@ const world = deployed({ revert: 'high' }, async ({ emulator }) => {
   tofu.write(site(true), 'site.tf');
   tofu.write(LAST_PARTS, 'last.tf');
   const mixed = group('mixed', [[443, WORLD]], 'lifecycle { ignore_changes = [ingress] }');
-  await tofu.apply([TOPIC, mixed, group('emptied', []), ...['emptied', 'ssm', 'cloudformation'].map(role)].join(''));
+  await tofu.apply(
+    [TOPIC, PARENTS, mixed, group('emptied', []), ...['emptied', 'ssm', 'cloudformation'].map(role)].join(''),
+  );
   // The emulator drops default tags on some new resources, and a refresh fills the parents' copies.
   await tofu.apply();
   ids = Object.fromEntries(
@@ -171,8 +187,9 @@ test('an ordinary apply that adds a first part and destroys last ones is quiet, 
   const scanned = await administer(lab, 'scan', '--state', STATE);
   expect([scanned.code, scanned.stdout]).toEqual([
     0,
-    expect.stringContaining('No confirmed drift, and 2 unconfirmed.'),
+    expect.stringContaining('No confirmed drift, and 4 unconfirmed.'),
   ]);
+  expect((await administer(lab, 'scan', '--state', STATE, '--stack')).stdout).toMatch(/No drift.* 0 unchecked\.$/m);
   for (const service of ['ssm', 'cloudformation']) await lab.hear(await by.detach(service, ADMIN));
 });
 

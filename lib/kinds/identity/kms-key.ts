@@ -1,5 +1,6 @@
 import type { GetKeyRotationStatusResponse, KeyMetadata } from '@aws-sdk/client-kms';
 import { awsCode, calling } from '../../aws/failure.js';
+import type { Statement } from '../../iam/policy.js';
 import { isTrue, type Json, objectOf, textOf, textsOf } from '../../json.js';
 import { type Judgement, judged } from '../../risk.js';
 import type { TrailRecord } from '../../trail/record.js';
@@ -101,6 +102,11 @@ const descriptionSetting = plainSettings('aws_kms_key', metadata, {
     (await kms(target)).updateKeyDescription({ KeyId: target.id, Description }),
 });
 
+/** Destroying a policy entry leaves the key to its account's IAM policies. */
+function isForAccount({ effect, principals, actions }: Statement): boolean {
+  return effect === 'Allow' && /^\d{12}$/.test(principals.values.join()) && actions.values.join() === 'kms:*';
+}
+
 /** Every key has a policy, so an entry that holds none has just not read it. */
 const statedPolicy: Declaration = attribute('policy', (policy) => (textOf(policy) ? onePolicy(policy) : undefined));
 
@@ -143,6 +149,7 @@ export const kmsKey: Kind = {
       declared: { aws_kms_key: statedPolicy, aws_kms_key_policy: statedPolicy },
       live: from(keyPolicy, onePolicy),
       writes: { PutKeyPolicy: replaces },
+      isDefault: ({ value }) => (value as Statement[]).every(isForAccount),
       // The lockout check is never bypassed, whatever the entry says.
       ...policySetting('resource', [onKeys('PutKeyPolicy')], async (target, Policy) =>
         (await kms(target)).putKeyPolicy({ KeyId: target.id, PolicyName: 'default', Policy }),

@@ -1,10 +1,11 @@
 import type { Statement } from '../../iam/policy.js';
 import { type JsonObject, textOf, textsOf } from '../../json.js';
+import { atLeast, judged } from '../../risk.js';
 import type { TrailRecord } from '../../trail/record.js';
 import { api, arnOf } from '../api.js';
 import { cosmetic } from '../concerns.js';
 import { attribute, main, part, replaces, sets } from '../declare.js';
-import type { Item, Kind } from '../kind.js';
+import type { Item, Kind, Setting } from '../kind.js';
 import { plainSettings, type Update } from '../plain.js';
 import { onePolicy, policySetting } from '../policies.js';
 import { from, oneByOne } from '../source.js';
@@ -58,6 +59,19 @@ function livePolicy({ Policy, Owner }: Attributes): Item[] | 'unreadable' {
 
 const policy = attribute('policy', (document) => (textOf(document) ? onePolicy(document) : undefined));
 
+const policyRules = policySetting('resource', update.grants, (target, document = '') =>
+  update.send(target, ['Policy', document]),
+);
+
+/** The default policy's `*` is only the topic's own account, so what counts is what was lost. */
+const judgePolicy: Setting['judge'] = ({ expected, actual }, context) => {
+  if (!actual?.loose) return policyRules.judge({ expected, actual }, context);
+  const loss = policyRules.judge({ expected }, context);
+  return atLeast(loss.risk, 'high')
+    ? loss
+    : judged('medium', 'Topic policy reset', 'Only its own account can use it now, so other callers will fail.');
+};
+
 export const snsTopic: Kind = {
   name: 'sns-topic',
   label: 'SNS topic',
@@ -78,7 +92,9 @@ export const snsTopic: Kind = {
       },
       live: from(topic, livePolicy),
       writes: { SetTopicAttributes: sets('Policy'), AddPermission: replaces, RemovePermission: replaces },
-      ...policySetting('resource', update.grants, (target, document = '') => update.send(target, ['Policy', document])),
+      isDefault: ({ loose }) => loose === true,
+      ...policyRules,
+      judge: judgePolicy,
     },
     kms_master_key_id: setting({
       label: 'encryption',
