@@ -39,14 +39,20 @@ function cameTogether(added: Tracked, missing: Tracked): boolean {
   );
 }
 
+/** Whether the added item is the missing one as edited, or takes its place. */
+function isSuccessor(kind: Kind, added: Tracked, missing: Tracked): boolean {
+  if (added.expected || added.setting !== missing.setting) return false;
+  const ref = missing.ref ?? missing.expected?.ref;
+  if (ref !== undefined && ref === added.actual?.ref) return true;
+  return likenessOf(kind, added.setting, added.actual, missing.expected) === 'close';
+}
+
 function tieBetween(kind: Kind, added: Tracked, missing: Tracked): keyof Ties | undefined {
   if (added.expected || !isMissing(missing) || added.setting !== missing.setting) return undefined;
   if (added.prospect?.needs.includes(missing.key) || missing.prospect?.standIns.includes(added.key)) return 'halves';
-  const likeness = likenessOf(kind, added.setting, added.actual, missing.expected);
-  const ref = missing.ref ?? missing.expected?.ref;
-  if (likeness === 'close' || (ref !== undefined && ref === added.actual?.ref)) return 'halves';
+  if (isSuccessor(kind, added, missing)) return 'halves';
   if (!cameTogether(added, missing)) return undefined;
-  if (likeness === 'some') return 'halves';
+  if (likenessOf(kind, added.setting, added.actual, missing.expected) === 'some') return 'halves';
   return added.cause && missing.cause && kind.settings[added.setting]?.secretRisk !== 'low' ? 'sitting' : undefined;
 }
 
@@ -64,8 +70,11 @@ export function tiesAmong(kind: Kind, differences: readonly Tracked[]): Ties {
     for (const one of joined) by.set(one, joined);
   };
   for (const missing of candidates.filter(isMissing)) {
+    // Once it is plain what became of an item, an unlike addition is a change of its own.
+    const isAccountedFor = candidates.some((added) => isSuccessor(kind, added, missing));
     for (const added of candidates) {
       const tie = tieBetween(kind, added, missing);
+      if (tie === 'sitting' && isAccountedFor) continue;
       if (tie) join(groups.sitting, added, missing);
       if (tie === 'halves') join(groups.halves, added, missing);
     }
