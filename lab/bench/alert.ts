@@ -45,15 +45,20 @@ const NOISE: [Logged, Caller][] = [
 ];
 
 /** The most calls that any one of the writes takes. They go straight to the queue, since the bus would drop some. */
-async function mostCalls(lab: Lab, respond: TimedFunction, writes: [Logged, Caller][]): Promise<number> {
+async function mostCalls(
+  lab: Lab,
+  respond: TimedFunction,
+  writes: [Logged, Caller][],
+  allowed = /^dynamodb:BatchGetItem$/,
+): Promise<number> {
   const counts: number[] = [];
   for (const [logged, by] of writes) {
     const MessageBody = JSON.stringify({ detail: lab.record(logged, by) });
     await lab.emulator.aws.client(SQS).sendMessage({ QueueUrl: functionOf(lab, 'respond').queue?.url, MessageBody });
     await respond.runner.deliver('respond');
     const { calls } = await respond.nextLap();
-    if (calls.some(({ name }) => !name.startsWith('dynamodb:')))
-      throw new Error(`${logged.call} went beyond the table: ${calls.map(({ name }) => name)}`);
+    if (calls.some(({ name }) => !allowed.test(name)))
+      throw new Error(`${logged.call} made other calls than it should: ${calls.map(({ name }) => name)}`);
     counts.push(calls.length);
   }
   const failure = respond.runner.logs.find((line) => line.includes('message failed'));
@@ -86,7 +91,7 @@ export const measure: Benchmark = async () => {
     atMost('AWS calls up to the publish, with it', 'count', Math.max(...alerts.map(({ calls }) => calls)), 10),
     reported('The whole invocation', 'time', median(laps.map(({ time }) => time))),
     atMost("Calls for a program's write to something unwatched", 'count', await mostCalls(lab, respond, UNWATCHED), 1),
-    atMost("The same for a person's", 'count', await mostCalls(lab, respond, UNWATCHED_BY_HAND), 1),
+    atMost("The same for a person's", 'count', await mostCalls(lab, respond, UNWATCHED_BY_HAND, /^dynamodb:/), 1),
     atMost('Calls for known noise', 'count', await mostCalls(lab, respond, NOISE), 0),
   ];
   await Promise.all([respond.runner.stop(), lab.stop()]);

@@ -7,6 +7,7 @@ import {
   deletion,
 } from '../drift/compare.js';
 import { shown } from '../drift/finding.js';
+import { itemsIn } from '../drift/inline.js';
 import { declaredSettings, observe, regionOf } from '../drift/observe.js';
 import { type Claim, seal, sealer } from '../indexing/claims.js';
 import { leadClaim } from '../indexing/intent.js';
@@ -43,7 +44,7 @@ function driftOf(
   clear: readonly Claim[],
 ): Drift {
   const { name, setting, items, isSecret } = live;
-  const stated = clear.flatMap(({ settings }) => (Array.isArray(settings[name]) ? settings[name] : []));
+  const stated = clear.flatMap((claim) => itemsIn(claim, name));
   const isIt = (item: (typeof items)[number]): boolean => seal(item, setting, isSecret, digest).key === difference.key;
   const actual = items.find(isIt);
   return {

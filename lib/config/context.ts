@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
-import { parse } from 'yaml';
 import { DriftError } from '../errors.js';
-import { objectOf } from '../json.js';
-import { CONFIG_FILE, loadConfig, readText } from './file.js';
+import { type Json, objectOf } from '../json.js';
+import { CONFIG_FILE, loadConfig, readYaml } from './file.js';
 import { type Config, parseConfig } from './schema.js';
 
 function given(values: Record<string, unknown>): Record<string, unknown> {
@@ -89,7 +88,7 @@ const ROUTE_KEYS = ['notify', 'teams', 'fallback', 'escalation', 'people', 'heal
 /** For values that `configFromContext` has accepted. */
 export function statedIn(lookUp: (key: string) => unknown): Stated {
   const path = String(lookUp('config') ?? CONFIG_FILE);
-  const file = objectOf(existsSync(path) ? parse(readText(path).replace(/\r\n?/g, '\n')) : {});
+  const file = objectOf(existsSync(path) ? (readYaml(path) as Json) : {});
   // A key with nothing after it may be a slip, so ending something takes `[]`.
   const isInFile = (key: string): boolean => (file[key] ?? null) !== null;
   const isStated = (key: string, flag = key): boolean => lookUp(flag) !== undefined || isInFile(key);

@@ -18,7 +18,7 @@ export function readText(path: string): string {
   }
 }
 
-function readYaml(path: string): unknown {
+export function readYaml(path: string): unknown {
   const invalid = (fault: string, cause?: unknown): DriftError =>
     new DriftError('bad-config', `${path} is not valid YAML: ${fault}`, { cause });
   // YAML counts a lone CR as a line break, and the parser does not.

@@ -1,6 +1,6 @@
 import { calling } from '../aws/failure.js';
 import type { Catalog, CatalogObject, StandingProblem } from '../indexing/catalog.js';
-import { isStaleLockSubject } from '../indexing/locks.js';
+import { LOCK_SUBJECT } from '../indexing/locks.js';
 import { LOSS_SUBJECT } from '../indexing/losses.js';
 import { OVERLAP_SUBJECT } from '../indexing/overlaps.js';
 import type { IndexStatus } from '../indexing/status.js';
@@ -26,7 +26,7 @@ function judgeProblem(subject: string, { objects }: Catalog, { reason, since, bl
   if (objects[subject]?.copyOf) return fault('state-copy', said);
   if (subject.startsWith(OVERLAP_SUBJECT)) return fault('state-overlap', said);
   if (subject.startsWith(LOSS_SUBJECT)) return fault('state-lost', said);
-  if (isStaleLockSubject(subject)) return fault('lock-stale', said);
+  if (subject.startsWith(LOCK_SUBJECT)) return fault('lock-stale', said);
   return fault(reason.includes('dynamodb:') ? 'lock-table-unreadable' : 'reported-problem', said);
 }
 

@@ -17,6 +17,7 @@ import { mayBeOutsider, ruleBrokenBy } from '../rules/appliers.js';
 import { nameKey, rowKey, STATUS_KEY } from '../store/keys.js';
 import { type Step, update } from '../store/update.js';
 import { DAY, HOUR, MINUTE } from '../time.js';
+import { callerOf } from '../trail/actor.js';
 import { parseCall } from '../trail/call.js';
 import type { TrailRecord, Write } from '../trail/record.js';
 import { changesApplied } from './applied.js';
@@ -164,7 +165,7 @@ export async function noteApply(
     settings: Object.fromEntries(leads.calls.map(({ kind }) => [kind.name, settingsTouched(kind, record)])),
     judgement: judgeCall(record),
   };
-  return update<Apply, Outcome>(context, rowKey('apply', hash(write.actor.arn ?? write.actor.name)), (stored) => {
+  return update<Apply, Outcome>(context, rowKey('apply', hash(callerOf(write.actor))), (stored) => {
     const { calls = [], done = [] } = stored ?? {};
     const isKnown = done.includes(write.eventId) || calls.some((one) => one.write.eventId === write.eventId);
     return review(context, { calls: isKnown ? calls : [...calls, call], done });

@@ -3,6 +3,7 @@ import type { Item } from '../kinds/kind.js';
 import { uniqueBy } from '../lists.js';
 import { atLeast, type Risk } from '../risk.js';
 import { SECOND } from '../time.js';
+import { callerOf } from '../trail/actor.js';
 import type { Write } from '../trail/record.js';
 import { causeOf, isDirect, possibleCauses, timeOf } from './causes.js';
 import type { HeardWrite, Tracked } from './watch.js';
@@ -32,8 +33,8 @@ export function editsThrough(earlier: Tracked | undefined): Edit[] | undefined {
   return all.filter((edit, n) => edit === worst || n >= all.length - MAX_EDITS);
 }
 
-function callerOf({ actor }: Write): string {
-  return actor.arn ?? actor.name;
+function onePerCaller(writes: Write[]): Write[] {
+  return uniqueBy(writes, ({ actor }) => callerOf(actor));
 }
 
 /** Of several writes to one value between two reads, only the last is known to have left its mark. The others may have. */
@@ -46,8 +47,8 @@ function otherWriters(difference: Tracked, writes: readonly HeardWrite[]): Write
       timeOf(heard) >= absentAt - SECOND &&
       !(heard.undone ?? heard.byReverter ?? heard.inconclusive),
   );
-  const all = uniqueBy([...alsoBy, ...others.map(({ write }) => write)], callerOf).filter(
-    (write) => cause && callerOf(write) !== callerOf(cause.write),
+  const all = onePerCaller([...alsoBy, ...others.map(({ write }) => write)]).filter(
+    (write) => cause && callerOf(write.actor) !== callerOf(cause.write.actor),
   );
   return all.length > 0 ? all.slice(-MAX_EDITS) : undefined;
 }
@@ -70,5 +71,5 @@ export function authorsOf(difference: Tracked): Write[] {
   const sinceLower = edits.slice(edits.findLastIndex((edit) => !atLeast(edit.risk, risk)) + 1);
   const lead = sinceLower.find(stands)?.cause ?? cause;
   const inOrder = [...edits, difference].flatMap((edit) => [...(edit.alsoBy ?? []), edit.cause?.write ?? []].flat());
-  return uniqueBy([...(lead ? [lead.write] : []), ...inOrder], callerOf);
+  return onePerCaller([...(lead ? [lead.write] : []), ...inOrder]);
 }

@@ -4,6 +4,7 @@ import { anyOf, principalOf } from '../rules/match.js';
 import { WINDOWS_KEY } from '../store/keys.js';
 import { type Step, update } from '../store/update.js';
 import { DAY, earliest, iso, MINUTE, parseDuration } from '../time.js';
+import { callerOf } from '../trail/actor.js';
 import type { Write } from '../trail/record.js';
 import type { Outcome, RespondContext } from './context.js';
 import { isRunning, type KeptWindow, type WindowEvent, windowsIn } from './windows.js';
@@ -63,7 +64,7 @@ export async function noteEmergency(context: RespondContext, { actor, time, even
   if (hasWindow(await windowsIn(context.table))) return;
   const window: KeptWindow = {
     id: hash(eventId).slice(0, 8),
-    by: actor.arn ?? actor.name,
+    by: callerOf(actor),
     reason: 'An emergency role was used.',
     opened: time,
     until: iso(Date.parse(time) + parseDuration(length)),

@@ -7,6 +7,7 @@ import { type FindingAlert, findingAlert } from '../notify/alert.js';
 import { policiesBrokenBy, violationsOf } from '../policy/violation.js';
 import { atLeast, highest, worstFirst } from '../risk.js';
 import { DAY, iso } from '../time.js';
+import { callerOf } from '../trail/actor.js';
 import type { Write } from '../trail/record.js';
 import { type Advice, advised, appliesFor } from './advice.js';
 import { undoingWrite } from './causes.js';
@@ -62,7 +63,7 @@ function identityOf({ setting, expected, actual }: ShownDifference): string {
 }
 
 function actorsOf(differences: readonly ShownDifference[]): string[] {
-  return authorsIn(differences).map(({ actor }) => actor.arn ?? actor.name);
+  return authorsIn(differences).map(({ actor }) => callerOf(actor));
 }
 
 /** Someone's further edits are news only if they make it worse, as another critical one or broken policy does. */

@@ -3,7 +3,7 @@ import { addTo, groupBy } from '../lists.js';
 import { highest, RISKS, type Risk } from '../risk.js';
 import { type Facts, principalOf } from '../rules/match.js';
 import { type Suggestion, suggestionsFor } from '../rules/suggest.js';
-import { isInConsole, isSignedIn } from '../trail/actor.js';
+import { callerOf, isInConsole, isSignedIn } from '../trail/actor.js';
 import type { Explanation } from './explain.js';
 import type { Forecast } from './forecast.js';
 import { noticeId } from './notice.js';
@@ -34,7 +34,7 @@ interface Foretold {
 
 /** Writes that would have been one alert have one key. A person's edits to one resource in a day are one finding. */
 function alertKey({ write, changed, unmanaged, forecast }: Explanation, risk: Risk): string {
-  const who = write.actor.arn ?? write.actor.name;
+  const who = callerOf(write.actor);
   if (forecast.verdict === 'outside-pipeline') return canonical([who, changed[0]?.state, write.time.slice(0, 13)]);
   if (forecast.standsAlone) return noticeId(write, risk, changed);
   const [facts] = forecast.facts;

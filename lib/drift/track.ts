@@ -228,9 +228,8 @@ export function track(watch: Watch, { deleted, read }: Observation, context: Tra
   };
   const known = Object.entries(learnt).flatMap(([name, keys]): [string, string[]][] => (keys ? [[name, keys]] : []));
   const inline = known.length > 0 ? Object.fromEntries(known) : undefined;
-  const tracked = read.map((one) =>
-    trackSetting(one, watch, { ...context, claims: withKnownInline(context.claims, inline) }),
-  );
+  const informed = { ...context, claims: withKnownInline(context.claims, inline) };
+  const tracked = read.map((one) => trackSetting(one, watch, informed));
   const wasRead = ({ setting }: { setting: string }): boolean =>
     read.some(({ name }) => name === setting) || (setting === EXISTENCE && read.length > 0);
   const reads = { ...watch.reads };

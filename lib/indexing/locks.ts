@@ -5,7 +5,7 @@ import { isStale, type Lock, type SeenLock } from '../locks/lock.js';
 import { pollLocks, scanLocks } from '../locks/tables.js';
 import { isTerraform } from '../sources/registry.js';
 import { iso, MINUTE } from '../time.js';
-import { type Catalog, noteProblem } from './catalog.js';
+import { type Catalog, noteProblem, setProblems } from './catalog.js';
 import type { Pass } from './index-object.js';
 
 /** What the polls know of locks. */
@@ -22,7 +22,7 @@ export interface Locking {
 }
 
 const SEARCH_SUBJECT = 'the search for lock tables';
-const LOCK_SUBJECT = 'the lock on ';
+export const LOCK_SUBJECT = 'the lock on ';
 /** Long enough for the checks that follow a run's last upload. */
 const KEEP_ENDED = 10 * MINUTE;
 /** How many other states each poll tries in each table. */
@@ -134,15 +134,8 @@ export function followLocks(
   const complete = mayHaveMissed ? Math.max(locking.polledAt ?? 0, polledAt - LONGEST_TURN) : polledAt;
   Object.assign(locking, { locks: [...held, ...ended], changed: read, polledAt: complete });
 
-  const stale = new Map(held.filter((lock) => isStale(lock, now)).map((lock) => [LOCK_SUBJECT + lock.state, lock]));
-  for (const subject of Object.keys(catalog.problems))
-    if (subject.startsWith(LOCK_SUBJECT) && !stale.has(subject)) delete catalog.problems[subject];
-  for (const [subject, lock] of stale)
-    noteProblem(catalog, subject, { reason: staleReason(lock), transient: false, risk: 'medium' }, now, false);
-}
-
-export function isStaleLockSubject(subject: string): boolean {
-  return subject.startsWith(LOCK_SUBJECT);
+  const stale = held.filter((lock) => isStale(lock, now));
+  setProblems(catalog, LOCK_SUBJECT, new Map(stale.map((lock) => [lock.state, staleReason(lock)])), 'medium', now);
 }
 
 /** The subjects whose problems mean that a lock may have gone unseen. */

@@ -19,7 +19,7 @@ import { type Catalog, emptyCatalog, noteProblem, problemAlerts } from './catalo
 import { reviewOrphans } from './copies.js';
 import { hearingSubjects, reviewHearing } from './hearing.js';
 import { type IndexContext, type Pass, removeState } from './index-object.js';
-import { followLocks, isStaleLockSubject, locksInTables, lockTableSubjects, tablesInUse } from './locks.js';
+import { followLocks, LOCK_SUBJECT, locksInTables, lockTableSubjects, tablesInUse } from './locks.js';
 import { LOSS_SUBJECT, reviewLosses } from './losses.js';
 import { OVERLAP_SUBJECT, reviewOverlaps } from './overlaps.js';
 import { awaitsRollout } from './rollout.js';
@@ -129,8 +129,9 @@ function reviewLocations({ context, catalog }: Pass, { found, failed }: Listed):
   const subjects = new Set([
     ...hearingSubjects(context, catalog),
     ...lockTableSubjects(catalog, config.lockTables),
-    ...Object.keys(catalog.problems).filter(isStaleLockSubject),
-    ...Object.keys(catalog.problems).filter((one) => one.startsWith(LOSS_SUBJECT) || one.startsWith(OVERLAP_SUBJECT)),
+    ...Object.keys(catalog.problems).filter((one) =>
+      [LOCK_SUBJECT, LOSS_SUBJECT, OVERLAP_SUBJECT].some((prefix) => one.startsWith(prefix)),
+    ),
     ...config.states.map(locationSubject),
     ...Object.keys(catalog.objects),
   ]);

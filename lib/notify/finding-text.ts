@@ -3,6 +3,7 @@ import { authorsIn } from '../drift/finding.js';
 import { groupBy, unique, uniqueBy } from '../lists.js';
 import { describeViolation } from '../policy/violation.js';
 import { isTerraform, sourceOf } from '../sources/registry.js';
+import { callerOf } from '../trail/actor.js';
 import type { Write } from '../trail/record.js';
 import type { FindingAlert } from './alert.js';
 import {
@@ -73,7 +74,7 @@ function whoSection({ differences }: Finding): string[] {
   const byEvent = (writes: Write[]): Write[] => uniqueBy(writes, ({ eventId }) => eventId).slice(0, 5);
   const authors = authorsIn(differences);
   // Each person comes before anyone's second call.
-  const firsts = uniqueBy(authors, ({ actor }) => actor.arn ?? actor.name);
+  const firsts = uniqueBy(authors, ({ actor }) => callerOf(actor));
   const causes = uniqueBy([...firsts, ...byEvent(authors)], ({ eventId }) => eventId).slice(
     0,
     Math.max(5, firsts.length),

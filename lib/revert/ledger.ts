@@ -55,7 +55,8 @@ export interface Ledger {
   waiting?: {
     since: number;
     code: RefusalCode;
-    codeSince: number /** What it waits for, once that has lasted long enough to be told. */;
+    codeSince: number;
+    /** What it waits for, once that has lasted long enough to be told. */
     lasting?: string;
   };
   /** How many workers in a row have died on it. */

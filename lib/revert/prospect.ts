@@ -100,9 +100,7 @@ export function prospectOf(difference: Difference, scene: Scene): Prospect {
   const narrowed = expected ? [] : keysOf(missing.filter((other) => covers(other.expected, actual)));
   const covering = isMissing(difference) ? keysOf(extra.filter((other) => covers(other.actual, expected))) : [];
   const isSealed = expected?.sealed ?? actual?.sealed;
-  const copies = claims.flatMap(({ main, exact, settings }) =>
-    main && !exact && Array.isArray(settings[name]) ? settings[name] : [],
-  );
+  const copies = claims.flatMap((claim) => (claim.main && !claim.exact ? itemsIn(claim, name) : []));
   const isLost = (item: Item): boolean =>
     !scene.declared.includes(item.key) && !live.some((other) => other.key === item.key) && !item.sealed;
   const lost = claims.flatMap((claim) =>

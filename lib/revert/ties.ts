@@ -4,6 +4,7 @@ import { isExcused, type Tracked } from '../drift/watch.js';
 import type { Item, Kind } from '../kinds/kind.js';
 import type { Likeness } from '../kinds/restore.js';
 import { MINUTE } from '../time.js';
+import { callerOf } from '../trail/actor.js';
 import type { Write } from '../trail/record.js';
 import type { Attempt, Removal } from './ledger.js';
 import { isMissing } from './prospect.js';
@@ -27,7 +28,7 @@ function likenessOf(kind: Kind, setting: string, added?: Item, missing?: Item): 
 }
 
 function isSameCaller(a: Write, b: Write): boolean {
-  return (a.actor.arn ?? a.actor.name) === (b.actor.arn ?? b.actor.name);
+  return callerOf(a.actor) === callerOf(b.actor);
 }
 
 /** With no record of one of them, all that is known is when each first showed. */

@@ -103,6 +103,11 @@ export function actorOf(record: JsonObject): Actor {
   };
 }
 
+/** Tells one caller from another, where names alone may not. */
+export function callerOf({ arn, name }: Actor): string {
+  return arn ?? name;
+}
+
 export function isManual({ origin }: Actor): boolean {
   return origin === 'console' || origin === 'cli';
 }

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { ACCOUNT } from '../../lab/emulator.js';
-import { standIn } from '../support/stand-in.js';
+import { result, standIn, xml } from '../support/stand-in.js';
 
 const elbArn = (resource) => `arn:aws:elasticloadbalancing:us-east-1:${ACCOUNT}:${resource}`;
 const [BLUE, GREEN, OTHER] = ['blue', 'green', 'other'].map((name) => elbArn(`targetgroup/${name}/1a`));
@@ -10,14 +10,6 @@ const ROUTES = {
   rule: { address: 'aws_lb_listener_rule.web', arn: elbArn('listener-rule/app/web/1a/2b/3c'), attribute: 'action' },
 };
 const ELSEWHERE = elbArn('listener/app/web/1a/9z');
-
-const xml = (fields) =>
-  Object.entries(fields)
-    .flatMap(([name, value]) =>
-      [value].flat().map((one) => `<${name}>${typeof one === 'object' ? xml(one) : one}</${name}>`),
-    )
-    .join('');
-const result = (operation, fields) => xml({ R: { [`${operation}Result`]: fields } });
 
 /** `to` is one group, or the weights of blue and green. */
 const stated = (to) =>

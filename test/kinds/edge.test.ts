@@ -5,7 +5,7 @@ import { leadsOf, locate } from '../../lib/drift/locate.js';
 import { ownRules, ruleItem } from '../../lib/kinds/edge/web-acl-rules.js';
 import { kindNamed } from '../../lib/kinds/registry.js';
 import { parseRecord } from '../../lib/trail/record.js';
-import { standIn } from '../support/stand-in.js';
+import { result, standIn, xml } from '../support/stand-in.js';
 import { indexOf } from '../support/states.js';
 
 const elbArn = (resource) => `arn:aws:elasticloadbalancing:us-east-1:${ACCOUNT}:${resource}`;
@@ -14,13 +14,6 @@ const GROUP = elbArn('targetgroup/web/3c');
 const STORE = elbArn('truststore/clients/4d');
 const ACL = `arn:aws:wafv2:us-east-1:${ACCOUNT}:global/webacl/edge/0b5e7c1a-1111-2222-3333-444455556666`;
 
-const xml = (fields) =>
-  Object.entries(fields)
-    .flatMap(([name, value]) =>
-      [value].flat().map((one) => `<${name}>${typeof one === 'object' ? xml(one) : one}</${name}>`),
-    )
-    .join('');
-const result = (operation, fields) => xml({ R: { [`${operation}Result`]: fields } });
 const failure = (Code) => [400, xml({ ErrorResponse: { Error: { Code } } })];
 const listenerAnswer = (fields) => result('DescribeListeners', { Listeners: { member: fields } });
 const inputsOf = ({ calls }, name) => calls.filter(({ operation }) => operation === name).map(({ input }) => input);

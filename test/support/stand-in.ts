@@ -12,6 +12,15 @@ import { digest, indexOf } from './states.js';
 
 const IDENTITY = `<R><GetCallerIdentityResult><Account>${ACCOUNT}</Account></GetCallerIdentityResult></R>`;
 
+export const xml = (fields) =>
+  Object.entries(fields)
+    .flatMap(([name, value]) =>
+      [value].flat().map((one) => `<${name}>${typeof one === 'object' ? xml(one) : one}</${name}>`),
+    )
+    .join('');
+/** A Query API's answer. */
+export const result = (operation, fields) => xml({ R: { [`${operation}Result`]: fields } });
+
 /**
  * A small server in place of AWS, for what the emulator cannot host. The product calls it through the real SDK client.
  *
