@@ -64,9 +64,12 @@ export async function isRepair(store: Store, alert: WriteAlert, watchKeys: reado
   const answered = entries.filter((entry) => {
     const { writes = [], appliedAt = time } = (rows.get(keyOf(entry)) as Guarded<Advised> | undefined)?.content ?? {};
     const { readAt = 0 } = (rows.get(rowKey('state', entry.state)) as StateVersion | undefined) ?? {};
+    // With no new version to show for it, a grave call must be of the sort that was reported.
     const couldUndo = (one: Advised['writes'][number]): boolean =>
       one.time <= time &&
-      (readAt >= time || atLeast(one.risk, risk) || subjectOf(one.eventName) === subjectOf(write.eventName));
+      (readAt >= time ||
+        subjectOf(one.eventName) === subjectOf(write.eventName) ||
+        (atLeast(one.risk, risk) && !atLeast(risk, 'high')));
     return Math.abs(time - appliedAt) < RUN_LENGTH && writes.some(couldUndo);
   });
   for (const entry of answered)

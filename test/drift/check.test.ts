@@ -182,6 +182,24 @@ test("a stack's call is not taken for the apply that an alert recommended", asyn
   expect(core.alerts().map(({ write }) => write.actor.origin)).toEqual(['console', 'iac']);
 });
 
+test.each([
+  ['glue:DeleteJob', ['console']],
+  ['glue:PutResourcePolicy', ['console', 'iac']],
+])(
+  'after an alert on a grave call, %s from Terraform, with no new state, leaves alerts from %j',
+  async (call, origins) => {
+    const { core, folder } = await setUp(async (sketch, name) =>
+      sketch.set('aws_glue_job.a', { id: name, name, arn: arn('glue', `job/${name}`) }),
+    );
+    await core.hear({ call: 'glue:DeleteJob', request: { jobName: folder } });
+    // Records have whole seconds, so the state's first read must be well before the call.
+    await core.advance(1);
+    await core.hear({ call, request: { jobName: folder } }, 'apply');
+    await core.advance(7);
+    expect(core.alerts().map(({ write }) => write.actor.origin)).toEqual(origins);
+  },
+);
+
 test('a deleted public access block is over once its entry has left the state too', async () => {
   const { state, core, made: bucket, folder } = await setUp((sketch, name) => sketch.bucket(name));
   await core.hear(await changes.deletePublicAccessBlock(bucket));
